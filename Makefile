@@ -1,0 +1,34 @@
+# Needs only Python, git and make: uv goes into .tools, and everything else comes from uv.lock.
+PYTHON ?= python3
+UV_VERSION := 0.13.15
+UV := .tools/bin/uv
+RUN := $(UV) run --locked --extra sandbox
+
+.PHONY: demo test quick lint unit e2e format
+
+demo: $(UV)
+	$(RUN) multidispatch demo
+
+test: lint unit e2e
+
+quick: lint unit
+
+lint: $(UV)
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+unit: $(UV)
+	$(RUN) pytest tests -q
+
+e2e: $(UV)
+	$(RUN) pytest e2e -v --durations=10 $(ARGS)
+
+format: $(UV)
+	$(RUN) ruff check --fix-only
+	$(RUN) ruff format
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv==$(UV_VERSION)

@@ -1,0 +1,1 @@
+"""One Kueue job queue for a fleet of Kubernetes clusters."""

@@ -1,0 +1,3 @@
+from multidispatch.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The decision for each job, and the reconcilers that carry it out."""

@@ -1,0 +1,1 @@
+"""The clusters as we see them: connections, health and caches."""

@@ -1,0 +1,1 @@
+"""Kubernetes plumbing that knows nothing of Kueue."""

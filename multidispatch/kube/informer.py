@@ -1,0 +1,200 @@
+"""A cache of one kind of object on one cluster, kept current by list and watch."""
+
+import asyncio
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import structlog
+
+from multidispatch.kube.backoff import backoff
+from multidispatch.kube.client import Client, Resource
+from multidispatch.kube.errors import ExpiredError, KubeError, UnreachableError, error_for
+from multidispatch.kube.transport import Json
+
+log = structlog.get_logger()
+
+View = TypeVar("View")
+WATCH_SECONDS = (120, 240)
+SHORTEST_HEALTHY_WATCH = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Change(Generic[View]):
+    old: View | None
+    new: View | None
+    listed: bool = False
+    """Found by comparing a list with the cache. The event itself was not seen."""
+
+
+@dataclass(slots=True)
+class _Entry(Generic[View]):
+    uid: str
+    version: int
+    view: View | None
+    """None for an object that the view function skips, or that we deleted ahead of the watch."""
+
+
+class Informer(Generic[View]):
+    """Keeps `view(object)` for every object. The cache never goes back behind our own writes."""
+
+    def __init__(
+        self,
+        client: Client,
+        resource: Resource,
+        view: Callable[[Json], View | None],
+        *,
+        namespace: str = "",
+        selector: str = "",
+    ) -> None:
+        self.client = client
+        self.resource = resource
+        self.synced = asyncio.Event()
+        self.error: KubeError | None = None
+        """Why the cache is not being kept current, if it is not."""
+        self.on_change: list[Callable[[Change[View]], None]] = []
+        self.on_health: list[Callable[[], None]] = []
+        self._view = view
+        self._namespace = namespace
+        self._selector = selector
+        self._entries: dict[tuple[str, str], _Entry[View]] = {}
+        self._version = 0
+
+    @property
+    def current(self) -> bool:
+        return self.synced.is_set() and self.error is None
+
+    def get(self, name: str, namespace: str = "") -> View | None:
+        entry = self._entries.get((namespace, name))
+        return entry.view if entry else None
+
+    def __iter__(self) -> Iterator[View]:
+        return iter([entry.view for entry in self._entries.values() if entry.view is not None])
+
+    def remember(self, raw: Json) -> None:
+        """Takes in the answer to a write or a fresh read, unless the watch is already past it."""
+        if int(raw["metadata"]["resourceVersion"]) > self._version:
+            self._store(raw)
+
+    def forget(self, name: str, namespace: str, uid: str) -> None:
+        """Hides an object that is known to be gone, until the watch catches up."""
+        entry = self._entries.get((namespace, name))
+        if entry and entry.uid == uid:
+            old, entry.view, entry.version = entry.view, None, -1
+            self._notify(Change(old, None))
+
+    def clear(self) -> None:
+        for key in list(self._entries):
+            self._notify(Change(self._entries.pop(key).view, None, listed=True))
+        self._version = 0
+
+    async def run(self) -> None:
+        failures, must_list = 0, True
+        while True:
+            started = time.monotonic()
+            try:
+                if must_list or (self.error and await self._went_back_in_time()):
+                    await self._list()
+                    must_list = False
+                self._set_error(None)
+                await self._watch()
+            except ExpiredError:
+                must_list = True
+            except KubeError as error:
+                self._set_error(error)
+            except (AttributeError, LookupError, TypeError, ValueError) as error:
+                log.debug("unreadable object", resource=self.resource.plural, error=type(error).__name__)
+                self._set_error(UnreachableError(f"the server sent malformed {self.resource.plural}"))
+                must_list = True
+            if self.error or time.monotonic() - started < SHORTEST_HEALTHY_WATCH:
+                failures += 1
+                await asyncio.sleep(backoff(failures, first=0.1, limit=10))
+            else:
+                failures = 0
+
+    async def _went_back_in_time(self) -> bool:
+        """After a restore from backup, a watch from our version would wait in silence."""
+        page = await anext(self.client.pages(self.resource, self._namespace, size=1))
+        return int(page["metadata"]["resourceVersion"]) < self._version
+
+    async def _list(self) -> None:
+        before = {key: entry.version for key, entry in self._entries.items()}
+        listed: dict[tuple[str, str], _Entry[View]] = {}
+        async for page in self.client.pages(self.resource, self._namespace, selector=self._selector):
+            version = int(page["metadata"]["resourceVersion"])
+            for raw in page["items"]:
+                key, uid, item_version = _identify(raw)
+                known = self._entries.get(key)
+                same = known and (known.uid, known.version) == (uid, item_version)
+                listed[key] = known if known and same else _Entry(uid, item_version, self._view(raw))
+        # What we wrote while the pages were coming may be newer than they are.
+        for key, entry in self._entries.items():
+            deleted = entry.version < 0 and key in listed and listed[key].uid == entry.uid
+            if before.get(key) != entry.version and (entry.version > version or deleted):
+                listed[key] = entry
+        # Swapped in whole, so that no reader sees half a cluster.
+        previous, self._entries, self._version = self._entries, listed, version
+        for key, entry in listed.items():
+            old = previous.pop(key, None)
+            if old is not entry:
+                self._notify(Change(old.view if old else None, entry.view, listed=True))
+        for old in previous.values():
+            self._notify(Change(old.view, None, listed=True))
+
+    async def _watch(self) -> None:
+        events = self.client.watch(
+            self.resource,
+            self._namespace,
+            selector=self._selector,
+            version=str(self._version),
+            seconds=random.randint(*WATCH_SECONDS),
+        )
+        async with aclosing(events):
+            async for event in events:
+                kind, raw = event["type"], event["object"]
+                if kind == "ERROR":
+                    raise error_for(int(raw["code"]), str(raw.get("message", ""))[:200])
+                if kind == "DELETED":
+                    self._remove(raw)
+                elif kind != "BOOKMARK":
+                    self._store(raw)
+                self._version = int(raw["metadata"]["resourceVersion"])
+
+    def _store(self, raw: Json) -> None:
+        key, uid, version = _identify(raw)
+        old = self._entries.get(key)
+        if old and (old.version >= version or (old.version < 0 and old.uid == uid)):
+            return
+        new = self._entries[key] = _Entry(uid, version, self._view(raw))
+        self._notify(Change(old.view if old else None, new.view))
+
+    def _remove(self, raw: Json) -> None:
+        key, _, version = _identify(raw)
+        if key in self._entries and self._entries[key].version <= version:
+            self._notify(Change(self._entries.pop(key).view, None))
+
+    def _notify(self, change: Change[View]) -> None:
+        if change.old is not None or change.new is not None:
+            for handler in self.on_change:
+                handler(change)
+
+    def _set_error(self, error: KubeError | None) -> None:
+        changed = str(error) != str(self.error) or not self.synced.is_set()
+        self.error = error
+        if error is None:
+            self.synced.set()
+        if changed:
+            for handler in self.on_health:
+                handler()
+
+
+def _identify(raw: Json) -> tuple[tuple[str, str], str, int]:
+    metadata = raw["metadata"]
+    return (
+        (metadata.get("namespace", ""), metadata["name"]),
+        metadata["uid"],
+        int(metadata["resourceVersion"]),
+    )

@@ -1,0 +1,1 @@
+"""Which clusters to offer a Workload to, and why not the others. No I/O."""
