@@ -1,0 +1,116 @@
+"""A manager and its workers on loopback, for the length of an `async with` block."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Self
+
+import yaml
+
+from multidispatch.kube.certificates import Authority
+from multidispatch.sandbox import kubeconfig, queues
+from multidispatch.sandbox.cluster import Cluster, together
+from multidispatch.sandbox.control_plane import Shared
+from multidispatch.sandbox.etcd import Etcd
+from multidispatch.sandbox.files import private_folder, write_pair, write_private
+from multidispatch.sandbox.kueue import AUTHORITY_NAME
+from multidispatch.sandbox.ports import LOOPBACK, free_port
+from multidispatch.sandbox.probes import wait_until_ready
+from multidispatch.sandbox.processes import Process, ProcessGroup
+from multidispatch.sandbox.programs import Kueue, install_kubernetes, install_kueue
+
+
+class Sandbox:
+    """Starts with no queues. `multikueue` is the manager's feature gate; workers keep Kueue's default."""
+
+    clusters: list[Cluster]
+    etcd: Etcd
+    kubectl: Path
+    group: ProcessGroup
+    """Whatever is started in this group ends with the sandbox."""
+
+    def __init__(
+        self,
+        folder: Path,
+        workers: int = 3,
+        multikueue: bool = False,
+        kueue: Kueue | None = None,
+        extras: Iterable[str] = (),
+    ) -> None:
+        self.folder = folder.absolute()
+        self.authority = Authority.create(AUTHORITY_NAME)
+        self.kubeconfig = self.folder / "kubeconfig"
+        """Has an admin context for each cluster."""
+        self.settings = self.folder / "multidispatch.yaml"
+        """For `multidispatch run --config`. Written by `add_queues`."""
+        self.webhook_cert_dir = self.folder / "webhook-certs"
+        self.webhook_port = free_port()
+        self.health_address = f"{LOOPBACK}:{free_port()}"
+        self._names = ["manager", *(f"worker-{number + 1}" for number in range(workers))]
+        self._multikueue = multikueue
+        self._kueue = kueue
+        self._extras = tuple(extras)
+
+    @property
+    def manager(self) -> Cluster:
+        return self.clusters[0]
+
+    @property
+    def workers(self) -> list[Cluster]:
+        return self.clusters[1:]
+
+    async def __aenter__(self) -> Self:
+        programs = await install_kubernetes()
+        kueue = self._kueue or await install_kueue()
+        self.kubectl = programs / "kubectl"
+        private_folder(self.folder)
+        write_pair(self.webhook_cert_dir, self.authority.issue_serving(LOOPBACK))
+        async with AsyncExitStack() as stack:
+            self.group = stack.enter_context(ProcessGroup())
+            self.etcd = Etcd(self.folder / "etcd", programs, self.group)
+            shared = Shared(programs, self.group, self.etcd, self.authority, Authority.create("front-proxy"))
+            self.clusters = []
+            for name in self._names:
+                gate = self._multikueue or name != "manager"
+                self.clusters.append(Cluster(name, self.folder / name, shared, kueue, multikueue=gate))
+                stack.push_async_callback(self.clusters[-1].close)
+            await together(*(cluster.start() for cluster in self.clusters))
+            write_private(self.kubeconfig, kubeconfig.render(*(each.context() for each in self.clusters)))
+            self._stack = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    async def add_queues(self) -> None:
+        """Adds one queue that spans all workers, and the webhook and settings for its controller."""
+        await together(
+            queues.add_manager_queue(self.manager, self.workers),
+            *(queues.add_worker_queue(worker) for worker in self.workers),
+        )
+        await queues.apply_all(self.manager, queues.controller_webhook(self.manager, self.webhook_port))
+        settings = {
+            "kubeconfig": str(self.manager.kubeconfig_file("multidispatch")),
+            "healthAddress": self.health_address,
+            "webhookAddress": f"{LOOPBACK}:{self.webhook_port}",
+            "webhookCertDir": str(self.webhook_cert_dir),
+            "logLevel": "info",
+            "logFormat": "text",
+        }
+        write_private(self.settings, yaml.safe_dump(settings))
+
+    async def start_controller(self) -> Process:
+        """Runs multidispatch for the queue of `add_queues`, and returns once that queue is active."""
+        command = [sys.executable, "-m", "multidispatch", "run", "--config", str(self.settings)]
+        process = self.group.start("multidispatch", command, self.folder / "multidispatch.log")
+        await wait_until_ready(process, self.health_address)
+        await process.wait_until("activate the queue", lambda: queues.queue_is_active(self.manager))
+        return process
+
+    def check_running(self) -> None:
+        """Raises if a program of any cluster has exited."""
+        self.etcd.process.check_running()
+        for cluster in self.clusters:
+            for process in cluster.processes.values():
+                process.check_running()
