@@ -29,6 +29,11 @@ def try_lock(file: IO[str]) -> bool:
     return True
 
 
+async def wait_for_lock(file: IO[str]) -> None:
+    while not try_lock(file):  # noqa: ASYNC110 (a blocking flock could not be cancelled)
+        await asyncio.sleep(0.1)
+
+
 async def install_once(name: str, fill: Callable[[Path], Awaitable[None]]) -> Path:
     """The folder of this name, which `fill` is asked to fill unless it has done so to the end before.
 
@@ -39,8 +44,7 @@ async def install_once(name: str, fill: Callable[[Path], Awaitable[None]]) -> Pa
     with folder.with_name(f"{name}.lock").open("w") as lock:
         if not complete.exists() and not try_lock(lock):
             report(f"Waiting for another install of {name}")
-            while not try_lock(lock):  # noqa: ASYNC110 (a blocking flock could not be cancelled)
-                await asyncio.sleep(0.2)
+            await wait_for_lock(lock)
         if not complete.exists():
             report(f"Installing {name} into {folder.parent}")
             started = time.monotonic()

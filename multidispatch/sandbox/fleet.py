@@ -13,12 +13,16 @@ from multidispatch.sandbox import kubeconfig, queues
 from multidispatch.sandbox.cluster import Cluster, together
 from multidispatch.sandbox.control_plane import Shared
 from multidispatch.sandbox.etcd import Etcd
+from multidispatch.sandbox.extras import install_extra, resolve
 from multidispatch.sandbox.files import private_folder, write_pair, write_private
 from multidispatch.sandbox.kueue import AUTHORITY_NAME
 from multidispatch.sandbox.ports import LOOPBACK, free_port
 from multidispatch.sandbox.probes import wait_until_ready
 from multidispatch.sandbox.processes import Process, ProcessGroup
 from multidispatch.sandbox.programs import Kueue, install_kubernetes, install_kueue
+
+KUBECONFIG_FILE = "kubeconfig"
+SETTINGS_FILE = "multidispatch.yaml"
 
 
 class Sandbox:
@@ -40,9 +44,9 @@ class Sandbox:
     ) -> None:
         self.folder = folder.absolute()
         self.authority = Authority.create(AUTHORITY_NAME)
-        self.kubeconfig = self.folder / "kubeconfig"
+        self.kubeconfig = self.folder / KUBECONFIG_FILE
         """Has an admin context for each cluster."""
-        self.settings = self.folder / "multidispatch.yaml"
+        self.settings = self.folder / SETTINGS_FILE
         """For `multidispatch run --config`. Written by `add_queues`."""
         self.webhook_cert_dir = self.folder / "webhook-certs"
         self.webhook_port = free_port()
@@ -50,7 +54,7 @@ class Sandbox:
         self._names = ["manager", *(f"worker-{number + 1}" for number in range(workers))]
         self._multikueue = multikueue
         self._kueue = kueue
-        self._extras = tuple(extras)
+        self._extras = resolve(extras)
 
     @property
     def manager(self) -> Cluster:
@@ -63,6 +67,8 @@ class Sandbox:
     async def __aenter__(self) -> Self:
         programs = await install_kubernetes()
         kueue = self._kueue or await install_kueue()
+        for extra in self._extras:
+            await install_extra(extra, kueue)
         self.kubectl = programs / "kubectl"
         private_folder(self.folder)
         write_pair(self.webhook_cert_dir, self.authority.issue_serving(LOOPBACK))
@@ -75,7 +81,7 @@ class Sandbox:
                 gate = self._multikueue or name != "manager"
                 self.clusters.append(Cluster(name, self.folder / name, shared, kueue, multikueue=gate))
                 stack.push_async_callback(self.clusters[-1].close)
-            await together(*(cluster.start() for cluster in self.clusters))
+            await together(*(cluster.start(self._extras) for cluster in self.clusters))
             write_private(self.kubeconfig, kubeconfig.render(*(each.context() for each in self.clusters)))
             self._stack = stack.pop_all()
         return self

@@ -59,3 +59,12 @@ async def install_kueue(version: str = KUEUE_VERSION) -> Kueue:
 
     folder = await install_once(f"kueue-{version}", fill)
     return Kueue(binary=folder / "kueue", source=folder)
+
+
+async def choose_kueue(binary: Path | None, source: Path | None) -> Kueue:
+    """The user's own Kueue if they name one, else the pinned one."""
+    if binary and source:
+        return Kueue(binary, source)
+    if binary or source:
+        raise SandboxError("give --kueue-binary and --kueue-source together: the CRDs must match the binary")
+    return await install_kueue()
