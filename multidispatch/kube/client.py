@@ -52,9 +52,15 @@ class Client:
             return None
 
     async def pages(
-        self, resource: Resource, namespace: str = "", *, selector: str = "", size: int = PAGE_SIZE
+        self,
+        resource: Resource,
+        namespace: str = "",
+        *,
+        selector: str = "",
+        fields: str = "",
+        size: int = PAGE_SIZE,
     ) -> AsyncIterator[Json]:
-        query = {"limit": str(size)} | ({"labelSelector": selector} if selector else {})
+        query = {"limit": str(size), "labelSelector": selector, "fieldSelector": fields}
         while True:
             page = await self.transport.request("GET", path_of(resource, namespace), query=query)
             if not isinstance(page.get("items"), list) or not isinstance(page.get("metadata"), dict):
@@ -64,8 +70,10 @@ class Client:
                 return
             query["continue"] = str(token)
 
-    async def list_all(self, resource: Resource, namespace: str = "", *, selector: str = "") -> list[Json]:
-        pages = self.pages(resource, namespace, selector=selector)
+    async def list_all(
+        self, resource: Resource, namespace: str = "", *, selector: str = "", fields: str = ""
+    ) -> list[Json]:
+        pages = self.pages(resource, namespace, selector=selector, fields=fields)
         return [item async for page in pages for item in page["items"]]
 
     async def watch(

@@ -4,7 +4,7 @@ import asyncio
 import random
 import time
 from collections.abc import Callable, Iterator
-from contextlib import aclosing
+from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -12,7 +12,7 @@ import structlog
 
 from multidispatch.kube.backoff import backoff
 from multidispatch.kube.client import Client, Resource
-from multidispatch.kube.errors import ExpiredError, KubeError, UnreachableError, error_for
+from multidispatch.kube.errors import ApiError, ExpiredError, KubeError, UnreachableError, error_for
 from multidispatch.kube.transport import Json
 
 log = structlog.get_logger()
@@ -20,6 +20,7 @@ log = structlog.get_logger()
 View = TypeVar("View")
 WATCH_SECONDS = (120, 240)
 SHORTEST_HEALTHY_WATCH = 1.0
+LONG_ENOUGH_TO_FORGIVE = 60.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,12 @@ class Change(Generic[View]):
     new: View | None
     listed: bool = False
     """Found by comparing a list with the cache. The event itself was not seen."""
+
+    @property
+    def latest(self) -> View:
+        latest = self.old if self.new is None else self.new
+        assert latest is not None
+        return latest
 
 
 @dataclass(slots=True)
@@ -62,6 +69,7 @@ class Informer(Generic[View]):
         self._selector = selector
         self._entries: dict[tuple[str, str], _Entry[View]] = {}
         self._version = 0
+        self._must_list = True
 
     @property
     def current(self) -> bool:
@@ -74,12 +82,41 @@ class Informer(Generic[View]):
     def __iter__(self) -> Iterator[View]:
         return iter([entry.view for entry in self._entries.values() if entry.view is not None])
 
+    async def create(self, body: Json) -> None:
+        self.remember(await self.client.create(self.resource, body))
+
+    async def patch(
+        self, name: str, namespace: str, patch: Json, *, version: str, subresource: str = ""
+    ) -> None:
+        """A merge patch that fails with a conflict unless the object is still at this version."""
+        guarded = patch | {"metadata": patch.get("metadata", {}) | {"resourceVersion": version}}
+        self.remember(
+            await self.client.patch(self.resource, name, namespace, guarded, subresource=subresource)
+        )
+
+    async def delete(
+        self, name: str, namespace: str, *, uid: str, version: str = "", propagation: str = "Background"
+    ) -> None:
+        if lingering := await self.client.delete(
+            self.resource, name, namespace, uid=uid, version=version, propagation=propagation
+        ):
+            self.remember(lingering)
+        else:
+            self._forget(name, namespace, uid)
+
+    async def refresh(self, name: str, namespace: str = "") -> Json | None:
+        """Reads an object from the server, for when its absence from the cache is not proof enough."""
+        if raw := await self.client.find(self.resource, name, namespace):
+            self.remember(raw)
+        return raw
+
     def remember(self, raw: Json) -> None:
         """Takes in the answer to a write or a fresh read, unless the watch is already past it."""
-        if int(raw["metadata"]["resourceVersion"]) > self._version:
-            self._store(raw)
+        with _distrusting(self.resource):
+            if int(raw["metadata"]["resourceVersion"]) > self._version:
+                self._store(raw)
 
-    def forget(self, name: str, namespace: str, uid: str) -> None:
+    def _forget(self, name: str, namespace: str, uid: str) -> None:
         """Hides an object that is known to be gone, until the watch catches up."""
         entry = self._entries.get((namespace, name))
         if entry and entry.uid == uid:
@@ -87,33 +124,47 @@ class Informer(Generic[View]):
             self._notify(Change(old, None))
 
     def clear(self) -> None:
+        self.synced.clear()
+        self.error, self._must_list = None, True
         for key in list(self._entries):
             self._notify(Change(self._entries.pop(key).view, None, listed=True))
         self._version = 0
 
+    def interrupted(self, error: KubeError) -> None:
+        """Notes that `run` was cancelled because the cluster failed. Running again resumes the watch."""
+        self._set_error(error)
+
     async def run(self) -> None:
-        failures, must_list = 0, True
+        failures = 0
         while True:
             started = time.monotonic()
             try:
-                if must_list or (self.error and await self._went_back_in_time()):
-                    await self._list()
-                    must_list = False
-                self._set_error(None)
-                await self._watch()
-            except ExpiredError:
-                must_list = True
+                with _distrusting(self.resource):
+                    if self._must_list or ((failures or self.error) and await self._went_back_in_time()):
+                        await self._list()
             except KubeError as error:
                 self._set_error(error)
-            except (AttributeError, LookupError, TypeError, ValueError) as error:
-                log.debug("unreadable object", resource=self.resource.plural, error=type(error).__name__)
-                self._set_error(UnreachableError(f"the server sent malformed {self.resource.plural}"))
-                must_list = True
-            if self.error or time.monotonic() - started < SHORTEST_HEALTHY_WATCH:
-                failures += 1
-                await asyncio.sleep(backoff(failures, first=0.1, limit=10))
             else:
-                failures = 0
+                self._set_error(None)
+                if await self._watch_until_it_ends() and time.monotonic() - started > SHORTEST_HEALTHY_WATCH:
+                    failures = 0
+                    continue
+            failures = 1 if time.monotonic() - started > LONG_ENOUGH_TO_FORGIVE else failures + 1
+            # Where watches never last, listing again is the only way left to learn anything.
+            self._must_list = self._must_list or (failures > 2 and self.error is None)
+            refused = isinstance(self.error, ApiError) and self.error.is_refusal
+            await asyncio.sleep(backoff(failures, first=0.1, limit=120 if refused else 10))
+
+    async def _watch_until_it_ends(self) -> bool:
+        try:
+            with _distrusting(self.resource):
+                await self._watch()
+        except ExpiredError:
+            self._must_list = True
+        except KubeError as error:
+            log.info("watch failed", resource=self.resource.plural, error=str(error))
+            return False
+        return True
 
     async def _went_back_in_time(self) -> bool:
         """After a restore from backup, a watch from our version would wait in silence."""
@@ -137,6 +188,7 @@ class Informer(Generic[View]):
                 listed[key] = entry
         # Swapped in whole, so that no reader sees half a cluster.
         previous, self._entries, self._version = self._entries, listed, version
+        self._must_list = False
         for key, entry in listed.items():
             old = previous.pop(key, None)
             if old is not entry:
@@ -189,6 +241,17 @@ class Informer(Generic[View]):
         if changed:
             for handler in self.on_health:
                 handler()
+
+
+@contextmanager
+def _distrusting(resource: Resource) -> Iterator[None]:
+    """JSON of the wrong shape is the server's failure, and must not end the task."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise UnreachableError(
+            f"the server sent malformed {resource.plural} ({type(error).__name__})"
+        ) from error
 
 
 def _identify(raw: Json) -> tuple[tuple[str, str], str, int]:

@@ -56,10 +56,27 @@ class Transport:
         content_type: str = "application/json",
         timeout: float = REQUEST_TIMEOUT,
     ) -> Json:
+        headers = None if body is None else {"Content-Type": content_type}
+        _, content = await self.exchange(
+            method, path, query=query, body=body, headers=headers, timeout=timeout
+        )
+        return parse_object(content)
+
+    async def exchange(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, str] | None = None,
+        body: object = None,
+        headers: Mapping[str, str] | None = None,
+        timeout: float,
+    ) -> tuple[Mapping[str, str], bytearray]:
+        """The headers and body of a successful response."""
         started, outcome = time.monotonic(), "error"
         try:
             async with self.open(
-                method, path, query=query, body=body, content_type=content_type, timeout=timeout
+                method, path, query=query, body=body, headers=headers, timeout=timeout
             ) as response:
                 content = await _read(response, MAX_RESPONSE_BYTES)
             outcome = str(response.status)
@@ -69,7 +86,7 @@ class Transport:
         finally:
             if self._observer:
                 self._observer(method, outcome, time.monotonic() - started)
-        return parse_object(content)
+        return response.headers, content
 
     @asynccontextmanager
     async def open(
@@ -79,7 +96,7 @@ class Transport:
         *,
         query: Mapping[str, str] | None = None,
         body: object = None,
-        content_type: str = "application/json",
+        headers: Mapping[str, str] | None = None,
         timeout: float | None,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """A successful response, to be read within the timeout."""
@@ -88,7 +105,7 @@ class Transport:
         try:
             async with (
                 asyncio.timeout(timeout),
-                await self._send(method, url, data, content_type) as response,
+                await self._send(method, url, data, headers or {}) as response,
             ):
                 yield response
         except TimeoutError:
@@ -96,20 +113,24 @@ class Transport:
         except (aiohttp.ClientResponseError, aiohttp.InvalidURL) as error:
             # Their text quotes URLs, and a proxy's may hold a password.
             raise UnreachableError(f"the connection gave no valid HTTP: {type(error).__name__}") from None
+        except aiohttp.ClientConnectorError as error:
+            cause = error.os_error.strerror or error.os_error
+            raise UnreachableError(f"cannot connect to {error.host}:{error.port}: {cause}") from error
         except (aiohttp.ClientError, OSError) as error:
             raise UnreachableError(str(error)[:MAX_ERROR_CHARACTERS] or type(error).__name__) from error
 
     async def _send(
-        self, method: str, url: URL, data: bytes | None, content_type: str
+        self, method: str, url: URL, data: bytes | None, headers: Mapping[str, str]
     ) -> aiohttp.ClientResponse:
         tries = 0
         while True:
             if (pause := self._quiet_until - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
             identity = await self.endpoint.credentials.current()
-            headers = {"Content-Type": content_type} if data else {}
             if identity.token:
-                headers["Authorization"] = f"Bearer {identity.token}"
+                headers = {**headers, "Authorization": f"Bearer {identity.token}"}
+            if self._session.closed:
+                raise UnreachableError("the connection was closed")
             if method != "GET":
                 self.before_write()
             response = await self._session.request(
@@ -122,7 +143,7 @@ class Transport:
                 proxy=self.endpoint.proxy,
                 allow_redirects=False,  # A redirect could carry our credentials to another host.
             )
-            if response.status < HTTPStatus.MULTIPLE_CHOICES:
+            if response.status < HTTPStatus.MULTIPLE_CHOICES or response.status == HTTPStatus.NOT_MODIFIED:
                 return response
             async with response:
                 error = await _error_from(response, identity)

@@ -1,0 +1,29 @@
+"""Labels, annotations and other names that appear on live objects."""
+
+GROUP = "multidispatch.dev"
+
+MULTIKUEUE = "kueue.x-k8s.io/multikueue"
+"""The drop-in controller name, and the `managedBy` value in both modes."""
+KUEUE_ORIGIN = "multikueue"
+
+# Kueue's.
+ORIGIN = "kueue.x-k8s.io/multikueue-origin"
+PREBUILT_WORKLOAD = "kueue.x-k8s.io/prebuilt-workload-name"
+QUEUE_NAME = "kueue.x-k8s.io/queue-name"
+JOB_UID = "kueue.x-k8s.io/job-uid"
+OWNER_GVK = "kueue.x-k8s.io/job-owner-gvk"
+OWNER_NAME = "kueue.x-k8s.io/job-owner-name"
+IS_GROUP_WORKLOAD = "kueue.x-k8s.io/is-group-workload"
+STOPPING = "kueue.x-k8s.io/stopping"
+IN_USE_FINALIZER = "kueue.x-k8s.io/resource-in-use"
+
+# Written by users and admins.
+ON_WORKER_LOST = f"{GROUP}/on-worker-lost"
+RELEASE = f"{GROUP}/release"
+PAUSED = f"{GROUP}/paused"
+COLLECT_ORPHANS_BEFORE = f"{GROUP}/collect-orphans-before"
+
+# Written by us.
+RECORD = f"{GROUP}/record"
+SOURCE = f"{GROUP}/source"
+HELD = f"{GROUP}/held"

@@ -1,0 +1,203 @@
+"""Slim views of Workloads: the manager's own, and its copies on workers."""
+
+import sys
+import zlib
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+import orjson
+
+from multidispatch.api import names
+from multidispatch.api.objects import (
+    JobKey,
+    Packed,
+    conditions_of,
+    dig,
+    one_line,
+    seconds_of,
+    true_conditions,
+)
+from multidispatch.api.record import NO_RECORD, Record, Source
+from multidispatch.api.resources import Json
+
+MAX_NOMINATIONS = 20
+
+
+class CheckState(StrEnum):
+    PENDING = "Pending"
+    READY = "Ready"
+    RETRY = "Retry"
+    REJECTED = "Rejected"
+
+
+class Check(NamedTuple):
+    name: str
+    state: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    namespace: str
+    name: str
+    uid: str
+    version: str
+    deleting: bool
+    job: JobKey
+    job_uids: tuple[str, ...]
+    spec_digest: str
+    active: bool
+    cluster_queue: str
+    reserved_at: float | None
+    """When it got quota, or None if it holds none."""
+    evicted: str | None
+    """Kueue's message, while an eviction is under way."""
+    finished: str | None
+    """The reason it is finished."""
+    checks: tuple[Check, ...]
+    nominated: tuple[str, ...]
+    cluster_name: str | None
+    record: Record
+    released_from: str | None
+    packed: Packed
+
+    @classmethod
+    def of(cls, raw: Json) -> "Workload":
+        metadata, status = raw["metadata"], raw.get("status", {})
+        annotations, true = metadata.get("annotations", {}), true_conditions(raw)
+        reserved = true.get("QuotaReserved")
+        return cls(
+            namespace=sys.intern(metadata["namespace"]),
+            name=metadata["name"],
+            uid=metadata["uid"],
+            version=metadata["resourceVersion"],
+            deleting="deletionTimestamp" in metadata,
+            job=owner_of(raw) or JobKey("", metadata["namespace"], metadata["name"]),
+            job_uids=tuple(owner["uid"] for owner in metadata.get("ownerReferences", ())),
+            spec_digest=_spec_digest(raw["spec"]),
+            active=raw["spec"].get("active", True),
+            cluster_queue=sys.intern(dig(status, "admission.clusterQueue", "")),
+            reserved_at=seconds_of(reserved["lastTransitionTime"]) if reserved else None,
+            evicted=one_line(true["Evicted"]["message"]) if "Evicted" in true else None,
+            finished=dig(true, "Finished.reason"),
+            checks=tuple(
+                Check(sys.intern(check["name"]), sys.intern(check["state"]), sys.intern(check["message"]))
+                for check in status.get("admissionChecks", ())
+            ),
+            nominated=tuple(map(sys.intern, status.get("nominatedClusterNames", ()))),
+            cluster_name=status.get("clusterName"),
+            record=Record.decode(annotations.get(names.RECORD)) or NO_RECORD,
+            released_from=annotations.get(names.RELEASE),
+            packed=Packed.of(raw),
+        )
+
+    @property
+    def may_run(self) -> bool:
+        """Whether the manager's Kueue currently grants it the right to run."""
+        wanted = self.active and not self.deleting and not self.finished
+        return wanted and self.reserved_at is not None and self.evicted is None
+
+    @property
+    def clusters(self) -> set[str]:
+        """Every cluster that it names."""
+        recorded = self.record.run.cluster if self.record.run else None
+        return set(filter(None, (*self.nominated, self.cluster_name, recorded)))
+
+    def check(self, name: str) -> Check:
+        return next((check for check in self.checks if check.name == name), Check(name, "", ""))
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    namespace: str
+    name: str
+    uid: str
+    version: str
+    created: float
+    deleting: bool
+    finalizers: tuple[str, ...]
+    job: JobKey
+    source: Source | None
+    """None on a copy that Kueue's own MultiKueue made."""
+    owners: tuple[str, ...]
+    active: bool
+    admitted: bool
+    admitted_at: float
+    finished: str | None
+    trouble: str | None
+    """What the worker did to stop it, in the worker's words."""
+    waiting_for: str | None
+    """Why the worker has not admitted it, once the worker has said."""
+    placed_pod_sets: tuple[str, ...]
+    """The pod sets that the worker gave a topology assignment."""
+
+    @classmethod
+    def of(cls, raw: Json, job: JobKey, source: Source | None) -> "Copy":
+        metadata, true = raw["metadata"], true_conditions(raw)
+        assignments = dig(raw, "status.admission.podSetAssignments", ())
+        return cls(
+            namespace=sys.intern(metadata["namespace"]),
+            name=metadata["name"],
+            uid=metadata["uid"],
+            version=metadata["resourceVersion"],
+            created=seconds_of(metadata["creationTimestamp"]),
+            deleting="deletionTimestamp" in metadata,
+            finalizers=tuple(metadata.get("finalizers", ())),
+            job=job,
+            source=source,
+            owners=tuple(owner["name"] for owner in metadata.get("ownerReferences", ())),
+            active=raw["spec"].get("active", True),
+            admitted="Admitted" in true,
+            admitted_at=seconds_of(dig(true, "Admitted.lastTransitionTime")),
+            finished=dig(true, "Finished.reason"),
+            trouble=_trouble(raw, true),
+            waiting_for=_waiting_for(raw, true),
+            placed_pod_sets=tuple(one["name"] for one in assignments if "topologyAssignment" in one),
+        )
+
+    @property
+    def source_id(self) -> str:
+        """What it is a copy of: a Workload's UID, or just its name if Kueue made the copy."""
+        return self.source.uid if self.source else self.name
+
+
+def owner_of(raw: Json) -> JobKey | None:
+    """The job that a Workload belongs to, found the way Kueue finds it."""
+    metadata = raw["metadata"]
+    namespace, annotations = metadata["namespace"], metadata.get("annotations", {})
+    if names.OWNER_GVK in annotations and names.OWNER_NAME in annotations:
+        api_version, _, kind = annotations[names.OWNER_GVK].partition(", Kind=")
+        return JobKey.of(api_version.lstrip("/"), kind, namespace, annotations[names.OWNER_NAME])
+    if annotations.get(names.IS_GROUP_WORKLOAD) == "true":
+        return JobKey.of_pod_group(namespace, metadata["name"])
+    if owners := metadata.get("ownerReferences"):
+        owner = next((owner for owner in owners if owner.get("controller")), owners[0])
+        return JobKey.of(owner["apiVersion"], owner["kind"], namespace, owner["name"])
+    return None
+
+
+def _spec_digest(spec: Json) -> str:
+    essentials = [spec.get(key) for key in ("podSets", "queueName", "maximumExecutionTimeSeconds")]
+    return f"{zlib.crc32(orjson.dumps(essentials, option=orjson.OPT_SORT_KEYS)):08x}"
+
+
+def _trouble(raw: Json, true: dict[str, Json]) -> str | None:
+    finished = true.get("Finished")
+    # These two follow from the job's own result, which is the only thing we accept as one.
+    if finished and finished["reason"] in ("Succeeded", "Failed"):
+        return None
+    if condition := finished or true.get("Evicted"):
+        return one_line(f"{condition['reason']}: {condition['message']}")
+    return None if raw["spec"].get("active", True) else "the Workload was deactivated"
+
+
+def _waiting_for(raw: Json, true: dict[str, Json]) -> str | None:
+    if "Admitted" in true:
+        return None
+    if "QuotaReserved" not in true:
+        message = dig(conditions_of(raw), "QuotaReserved.message")
+        return one_line(message) if message else None
+    checks = [check for check in dig(raw, "status.admissionChecks", ()) if check["state"] != CheckState.READY]
+    waits = [f"admission check {check['name']} is {check['state']} {check['message']}" for check in checks]
+    return one_line("; ".join(["quota is reserved", *waits]))

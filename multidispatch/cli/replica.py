@@ -1,0 +1,119 @@
+"""One controller process: what every replica serves, and the leader's work if it is chosen."""
+
+import asyncio
+import hashlib
+import signal
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+
+import structlog
+from aiohttp import web
+
+from multidispatch.api.resources import WORKLOADS
+from multidispatch.api.settings import Settings
+from multidispatch.cli.errors import CommandError, UsageError
+from multidispatch.dispatch.controller import lead, manager_id
+from multidispatch.dispatch.metrics import Metrics
+from multidispatch.fleet.wiring import Wiring
+from multidispatch.kinds.registry import load_kinds
+from multidispatch.kube.client import Client
+from multidispatch.kube.endpoint import Endpoint
+from multidispatch.kube.errors import KubeError
+from multidispatch.kube.lease import Election
+from multidispatch.kube.own_config import load_own_config
+from multidispatch.kube.tasks import running
+from multidispatch.kube.watches import Watches
+from multidispatch.server.admission import Admission
+from multidispatch.server.listen import ServerError, serving
+from multidispatch.server.probes import probe_routes
+from multidispatch.server.tls import ServingCertificate
+
+log = structlog.get_logger()
+
+
+class Replica:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._kinds = load_kinds(settings)
+        self._metrics = Metrics(elected=settings.leader_elect)
+        self._election: Election | None = None
+        self._not_ready: str | None = "starting"
+        self._manager_problem: str | None = None
+
+    async def run_until_signalled(self) -> None:
+        task = asyncio.create_task(self._run())
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        try:
+            with suppress(asyncio.CancelledError):
+                await task
+        except (KubeError, ServerError) as error:
+            raise CommandError(str(error)) from None
+        log.info("stopped")
+
+    async def _run(self) -> None:
+        settings = self._settings
+        endpoint = (await load_own_config(settings.kubeconfig, settings.context)).endpoint
+        async with AsyncExitStack() as stack:
+            enter = stack.enter_async_context
+            probes = probe_routes(lambda: self._not_ready, self._metrics.registry)
+            await enter(serving(probes, settings.health_address, "healthAddress"))
+            client = await enter(self._new_client("manager", endpoint))
+            watches = Watches(client, probe_interval=settings.probe_interval)
+            wiring = Wiring(watches, settings.controller_name)
+            watches.on_health.append(partial(self._report_manager, watches))
+            await enter(running(watches.run()))
+            await watches.wait_until(lambda: wiring.synced)
+            identity = await manager_id(client)
+            if settings.webhook:
+                await self._serve_webhook(stack, wiring)
+            self._not_ready = None
+            if settings.leader_elect:
+                # Its own client, so that the Lease is never held up behind a throttled manager request.
+                elector = await enter(Client(endpoint))
+                self._election = Election(
+                    elector, lease_name(settings), settings.namespace, settings.lease_duration
+                )
+                await enter(self._election.leading())
+            client.transport.before_write = self._ensure_leading
+            await lead(
+                settings, self._kinds, watches, wiring, self._metrics, identity, self._new_worker_client
+            )
+
+    async def _serve_webhook(self, stack: AsyncExitStack, wiring: Wiring) -> None:
+        settings, certificate = self._settings, ServingCertificate()
+        if settings.webhook_cert_dir is None:
+            raise UsageError("the webhook needs a certificate: set --webhook-cert-dir, or pass --no-webhook")
+        certificate.load(settings.webhook_cert_dir)
+        await stack.enter_async_context(running(certificate.follow(settings.webhook_cert_dir)))
+        routes = [web.post("/mutate", Admission(wiring, self._kinds).mutate)]
+        await stack.enter_async_context(
+            serving(routes, settings.webhook_address, "webhookAddress", certificate.context)
+        )
+
+    def _report_manager(self, watches: Watches) -> None:
+        problem = watches.problem()
+        if problem is None and watches.discovery.serves(WORKLOADS) is False:
+            problem = f"{WORKLOADS.api_version} is not served; install Kueue v0.17 or later"
+        if problem and problem != self._manager_problem:
+            log.error("cannot read the manager", error=problem)
+        self._manager_problem = problem
+        if problem and self._not_ready:
+            self._not_ready = f"cannot read the manager: {problem}"
+
+    def _new_client(self, cluster: str, endpoint: Endpoint) -> Client:
+        return Client(endpoint, observer=partial(self._metrics.requested, cluster))
+
+    def _new_worker_client(self, cluster: str, endpoint: Endpoint) -> Client:
+        client = self._new_client(cluster, endpoint)
+        client.transport.before_write = self._ensure_leading
+        return client
+
+    def _ensure_leading(self) -> None:
+        if self._election:
+            self._election.ensure_leading()
+
+
+def lease_name(settings: Settings) -> str:
+    """Replicas that answer the same checks share a Lease."""
+    return f"multidispatch-{hashlib.sha256(settings.controller_name.encode()).hexdigest()[:8]}"

@@ -1,0 +1,55 @@
+"""Assembles what the leader runs."""
+
+from collections.abc import Callable, Mapping
+
+import structlog
+
+from multidispatch.api.resources import NAMESPACES
+from multidispatch.api.settings import Settings
+from multidispatch.dispatch.dispatcher import Dispatcher
+from multidispatch.dispatch.executor import Executor
+from multidispatch.dispatch.garbage import Collector
+from multidispatch.dispatch.metrics import Metrics
+from multidispatch.dispatch.observer import Observer
+from multidispatch.fleet.conditions import Conditions
+from multidispatch.fleet.fleet import Fleet
+from multidispatch.fleet.manager import Manager
+from multidispatch.fleet.ownership import Ownership
+from multidispatch.fleet.wiring import Wiring
+from multidispatch.kinds.base import Kind
+from multidispatch.kube.client import Client
+from multidispatch.kube.endpoint import Endpoint
+from multidispatch.kube.events import Recorder
+from multidispatch.kube.tasks import running
+from multidispatch.kube.watches import Watches
+
+log = structlog.get_logger()
+
+
+async def manager_id(client: Client) -> str:
+    """A cluster has no name of its own, but this namespace lasts exactly as long as it does."""
+    return str((await client.get(NAMESPACES, "kube-system"))["metadata"]["uid"])
+
+
+async def lead(
+    settings: Settings,
+    kinds: Mapping[str, Kind],
+    watches: Watches,
+    wiring: Wiring,
+    metrics: Metrics,
+    identity: str,
+    new_client: Callable[[str, Endpoint], Client],
+) -> None:
+    # These caches are filled only now, so they hold all that the previous leader wrote.
+    manager = Manager(watches, wiring, settings, kinds)
+    await watches.wait_until(lambda: manager.synced)
+    recorder = Recorder(manager.client, "multidispatch.dev/dispatcher")
+    fleet = Fleet(Ownership(manager, identity, settings.own_origin), settings, new_client)
+    conditions = Conditions(fleet, settings, recorder)
+    observer, executor = Observer(fleet, conditions, settings), Executor(fleet, recorder, metrics)
+    dispatcher = Dispatcher(fleet, conditions, observer, executor)
+    collector = Collector(fleet, dispatcher, settings, recorder, metrics)
+    metrics.leader.set(1)
+    log.info("dispatching", controller_name=settings.controller_name, origin=settings.own_origin)
+    async with running(recorder.run(), fleet.run(), conditions.run(), collector.run()):
+        await dispatcher.run()

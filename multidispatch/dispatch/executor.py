@@ -1,0 +1,178 @@
+"""Carries out actions. These are the only writes that dispatch makes."""
+
+import time
+
+import structlog
+
+from multidispatch.api import names
+from multidispatch.api.objects import dig, one_line
+from multidispatch.api.resources import WORKLOADS, Json
+from multidispatch.api.workload import CheckState, Copy, Workload
+from multidispatch.dispatch import actions, bodies
+from multidispatch.dispatch.inspection import inspect
+from multidispatch.dispatch.metrics import Metrics
+from multidispatch.dispatch.observation import Observation
+from multidispatch.fleet.connection import Connection
+from multidispatch.fleet.fleet import Fleet
+from multidispatch.kinds.job import Job
+from multidispatch.kube.errors import ApiError, ConflictError, NotFoundError
+from multidispatch.kube.events import Recorder, Subject
+from multidispatch.kube.informer import Informer
+
+log = structlog.get_logger()
+
+
+class Executor:
+    def __init__(self, fleet: Fleet, recorder: Recorder, metrics: Metrics) -> None:
+        self._manager = fleet.manager
+        self._ownership = fleet.ownership
+        self._recorder = recorder
+        self._metrics = metrics
+
+    async def on_manager(self, seen: Observation, action: actions.ManagerAction) -> None:
+        """Every write is guarded by the version that the decision saw."""
+        workloads = self._manager.workloads
+        try:
+            match action:
+                case actions.Nominate() | actions.Commit() | actions.SetCheck():
+                    body = bodies.admission_status(action, seen.rules.check, time.time())
+                    client, manager = self._manager.client, bodies.ADMISSION_MANAGER
+                    workloads.remember(
+                        await client.apply(WORKLOADS, body, manager=manager, subresource="status")
+                    )
+                case actions.ClearPlacement(workload):
+                    patch: Json = {"status": {"clusterName": None, "nominatedClusterNames": None}}
+                    await _patch(workloads, seen, workload, patch, "status")
+                case actions.SetRecord(workload, record):
+                    annotations: Json = {names.RECORD: record.encode()}
+                    if not (record.run and (record.run.lost_since or record.run.ending)):
+                        annotations[names.RELEASE] = None
+                    await _patch(workloads, seen, workload, {"metadata": {"annotations": annotations}})
+                case actions.SetStatus(job, status):
+                    await _patch(self._manager.jobs[seen.key.kind], seen, job, {"status": status}, "status")
+        except NotFoundError:
+            return  # Deleted just now. Its event is on the way.
+        seen.notes.did(action, time.time())
+        self._report(seen, action)
+
+    async def on_worker(
+        self, seen: Observation, cluster: str, connection: Connection, action: actions.WorkerAction
+    ) -> None:
+        mark, notes = self._ownership.mark, seen.notes
+        match action:
+            case actions.Offer(workload):
+                body = bodies.workload_copy(
+                    workload, mark(cluster, seen.key, workload.uid, workload.spec_digest)
+                )
+                if refusal := await _create(connection.copies, body):
+                    await self.on_manager(seen, actions.NoteRefusal(workload, cluster, refusal))
+                else:
+                    notes.offered_to |= {cluster}
+                    self._metrics.offered(workload, cluster)
+            case actions.Start(job, workload, run) if seen.kind:
+                body = bodies.job_copy(seen.kind, job, workload, mark(cluster, seen.key, job.uid))
+                if refusal := await _create(connection.jobs[seen.key.kind], body):
+                    notes.start_refusal = (run.copy_uid, refusal)
+                else:
+                    self._metrics.started(workload)
+            case actions.Update():
+                await self._update(seen, cluster, connection, action)
+            case actions.Delete(target, unless_changed, wait_for_pods):
+                await _informer_of(connection, seen, target).delete(
+                    target.name,
+                    seen.key.namespace,
+                    uid=target.uid,
+                    version=target.version if unless_changed else "",
+                    propagation="Foreground" if wait_for_pods else "Background",
+                )
+                notes.deleted(cluster, target, time.time())
+            case actions.Inspect(workload, run):
+                notes.inspection = await inspect(seen, workload, run, connection)
+        log.debug("done", job=str(seen.key), action=type(action).__name__, cluster=cluster)
+
+    async def _update(
+        self, seen: Observation, cluster: str, connection: Connection, action: actions.Update
+    ) -> None:
+        patch = action.patch
+        if source := action.adopt_as:
+            spec = source.spec_digest if isinstance(source, Workload) else ""
+            patch = patch | {"metadata": self._ownership.mark(cluster, seen.key, source.uid, spec)}
+        try:
+            await _patch(_informer_of(connection, seen, action.target), seen, action.target, patch)
+        except NotFoundError:
+            raise ConflictError(404, "the object has just been deleted") from None
+        except ApiError as error:
+            if not error.is_refusal:
+                raise
+            seen.notes.unpatchable |= {action.target.version}
+            if seen.workload:
+                self._warn(seen.workload, "UpdateRefused", f"{cluster}: {one_line(error.message)}")
+
+    def _report(self, seen: Observation, action: actions.ManagerAction) -> None:
+        """Success is silent: only what a user would want explained becomes an Event."""
+        log.debug("done", job=str(seen.key), action=type(action).__name__)
+        match action:
+            case actions.Commit(workload, cluster):
+                log.info("dispatched", job=str(seen.key), cluster=cluster)
+                self._metrics.committed(workload, cluster)
+            case actions.SetCheck(workload, CheckState.REJECTED, message):
+                self._warn(workload, "Rejected", message)
+            case actions.NoteRefusal(workload, cluster, message):
+                self._warn(workload, "Refused", f"{cluster}: {message}")
+                self._metrics.retried(cluster, "Refused")
+            case actions.SetRecord(workload, record):
+                run, before = record.run, workload.record.run
+                if run and run.ending and before and not before.ending:
+                    self._warn(workload, run.ending.reason, f"{run.cluster}: {run.ending.message}")
+                elif run is None:
+                    self._metrics.retried(record.attempts[-1].cluster, record.attempts[-1].reason)
+
+    def _warn(self, workload: Workload, reason: str, note: str) -> None:
+        subject = Subject(
+            WORKLOADS.api_version, WORKLOADS.kind, workload.name, workload.uid, workload.namespace
+        )
+        self._recorder.warn(subject, reason, note)
+
+
+async def _create(informer: Informer[Copy] | Informer[Job], body: Json) -> str | None:
+    """Returns the worker's reason if it refuses."""
+    name, namespace = body["metadata"]["name"], body["metadata"]["namespace"]
+    try:
+        await informer.create(body)
+    except ConflictError:
+        # It may be our own, from a request whose reply was lost.
+        existing = await informer.refresh(name, namespace)
+        if existing is None:
+            raise
+        found = informer.get(name, namespace)
+        ours = (
+            dig(existing, "metadata.annotations", {}).get(names.SOURCE)
+            == body["metadata"]["annotations"][names.SOURCE]
+        )
+        if not ours and not (found and found.source):
+            return f"a {body['kind']} named {namespace}/{name} is already there, and is not ours"
+        if found is None:
+            raise
+    except ApiError as error:
+        if not error.is_refusal:
+            raise
+        return one_line(error.message)
+    return None
+
+
+async def _patch(
+    informer: Informer[Workload] | Informer[Copy] | Informer[Job],
+    seen: Observation,
+    target: Workload | Copy | Job,
+    patch: Json,
+    subresource: str = "",
+) -> None:
+    await informer.patch(
+        target.name, seen.key.namespace, patch, version=target.version, subresource=subresource
+    )
+
+
+def _informer_of(
+    connection: Connection, seen: Observation, target: Copy | Job
+) -> Informer[Copy] | Informer[Job]:
+    return connection.copies if isinstance(target, Copy) else connection.jobs[seen.key.kind]

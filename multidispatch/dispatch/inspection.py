@@ -1,0 +1,56 @@
+"""Fresh reads of a run's cluster, for the moments when a cache is not proof enough."""
+
+import time
+
+from multidispatch.api.objects import dig, one_line
+from multidispatch.api.record import Run
+from multidispatch.api.resources import EVENTS, PODS
+from multidispatch.api.workload import Workload
+from multidispatch.dispatch.notes import Inspection
+from multidispatch.dispatch.observation import Observation
+from multidispatch.fleet.connection import Connection
+from multidispatch.kube.client import Client
+from multidispatch.kube.errors import ForbiddenError
+
+MAX_LABEL_LENGTH = 63
+
+
+async def inspect(seen: Observation, workload: Workload, run: Run, connection: Connection) -> Inspection:
+    started, namespace = time.time(), seen.key.namespace
+    # The copy is read first. Once it is gone, a job that is created late can no longer start.
+    raw = await connection.copies.refresh(workload.name, namespace)
+    remains = "its Workload" if raw and run.copy_uid == raw["metadata"]["uid"] else None
+    complaint, name_is_free = None, True
+    if informer := connection.jobs.get(seen.key.kind):
+        for member in seen.members:
+            if raw := await informer.refresh(member.name, namespace):
+                name_is_free = False
+                if (job := informer.get(member.name, namespace)) and job.source_id in seen.sources:
+                    remains = "the job"
+                    if not job.started:
+                        complaint = await _latest_warning(connection.client, namespace, job.uid)
+    if remains is None and name_is_free and await _has_live_pods(seen, connection.client):
+        remains = "its Pods"
+    return Inspection(run.copy_uid, started, remains, complaint)
+
+
+async def _has_live_pods(seen: Observation, client: Client) -> bool:
+    """Pods outlive a job that someone else deleted in the background, or orphaned."""
+    if not (seen.kind and seen.kind.pod_label) or len(seen.key.name) > MAX_LABEL_LENGTH:
+        return False
+    try:
+        pods = await client.list_all(
+            PODS, seen.key.namespace, selector=f"{seen.kind.pod_label}={seen.key.name}"
+        )
+    except ForbiddenError:
+        return False
+    return any(dig(pod, "status.phase") not in ("Succeeded", "Failed") for pod in pods)
+
+
+async def _latest_warning(client: Client, namespace: str, uid: str) -> str | None:
+    try:
+        events = await client.list_all(EVENTS, namespace, fields=f"involvedObject.uid={uid},type=Warning")
+    except ForbiddenError:
+        return None
+    latest = max(events, key=lambda event: event.get("lastTimestamp") or "", default=None)
+    return one_line(latest.get("message", "")) if latest else None

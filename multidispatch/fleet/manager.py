@@ -1,0 +1,64 @@
+"""The leader's caches of the manager cluster."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from multidispatch.api import resources
+from multidispatch.api.multikueue import (
+    AdmissionCheck,
+    ClusterProfile,
+    KubeconfigSecret,
+    MultiKueueCluster,
+    MultiKueueConfig,
+)
+from multidispatch.api.settings import Settings
+from multidispatch.api.workload import Workload
+from multidispatch.fleet.index import MANAGER, Index
+from multidispatch.fleet.wiring import Wiring
+from multidispatch.kinds.base import Kind
+from multidispatch.kinds.job import Job
+from multidispatch.kube.informer import Informer
+from multidispatch.kube.watches import Watches
+
+
+class Manager:
+    def __init__(
+        self, watches: Watches, wiring: Wiring, settings: Settings, kinds: Mapping[str, Kind]
+    ) -> None:
+        self.watches = watches
+        self.client = watches.client
+        self.wiring = wiring
+        self.kinds = kinds
+        self.workloads_by_job: Index[Workload] = Index()
+        self.jobs_by_key: Index[Job] = Index()
+
+        namespace = settings.namespace
+        self.configs = watches.add(resources.MULTIKUEUE_CONFIGS, MultiKueueConfig.model_validate)
+        self.clusters = watches.add(resources.MULTIKUEUE_CLUSTERS, MultiKueueCluster.model_validate)
+        self.secrets = watches.add(resources.SECRETS, KubeconfigSecret.of, namespace=namespace)
+        self.profiles = watches.add(
+            resources.CLUSTER_PROFILES, ClusterProfile.model_validate, namespace=namespace
+        )
+        self.workloads = self.workloads_by_job.follow(MANAGER, watches.add(resources.WORKLOADS, Workload.of))
+        self.jobs = {
+            name: self.jobs_by_key.follow(MANAGER, watches.add(kind.resource, partial(Job.of, kind)))
+            for name, kind in kinds.items()
+        }
+
+    @property
+    def synced(self) -> bool:
+        required: list[Informer[Any]] = [self.configs, self.clusters, self.secrets, self.workloads]
+        optional: list[Informer[Any]] = [self.profiles, *self.jobs.values()]
+        return all(informer.synced.is_set() for informer in required) and all(
+            informer.synced.is_set() or informer.error or self.watches.absent(informer)
+            for informer in optional
+        )
+
+    def knows(self, kind: str) -> bool:
+        """Whether the cache of this kind can be believed when it lacks a job."""
+        informer = self.jobs.get(kind)
+        return informer is None or informer.synced.is_set() or self.watches.absent(informer)
+
+    def config_of(self, check: AdmissionCheck) -> MultiKueueConfig | None:
+        return self.configs.get(check.config_name or "")

@@ -1,0 +1,127 @@
+"""The base of every kind of job, with defaults that suit most custom resources."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from multidispatch.api import names
+from multidispatch.api.objects import JobKey, dig, each, kind_name, put, true_conditions
+from multidispatch.api.resources import Json, Resource
+
+_NOT_COPIED = (f"{names.GROUP}/", names.STOPPING, "kubectl.kubernetes.io/last-applied-configuration")
+_INJECTED_BY_KUEUE = (
+    "metadata.labels",
+    "metadata.annotations",
+    "spec.nodeSelector",
+    "spec.tolerations",
+    "spec.schedulingGates",
+)
+
+
+class Result(StrEnum):
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Paths are dotted; `*` stands for every entry of a list or map. No method may do I/O."""
+
+    resource: Resource
+    operator: str = ""
+    """The `managedBy` value that means the same as leaving it unset."""
+    managed_by: str = "spec.managedBy"
+    suspend: str = "spec.suspend"
+    pod_templates: Mapping[str, str] = field(default_factory=dict)
+    """The path of each pod set's template. Under the name `*`, each entry is named by its own key or name."""
+    active_counts: tuple[str, ...] = ()
+    """Paths of the counts by which Kueue sees the job as active."""
+    succeeded: tuple[str, ...] = ("Succeeded", "Completed", "Complete")
+    failed: tuple[str, ...] = ("Failed",)
+    """With `succeeded`, the types of the conditions that end the job."""
+    self_deletion: tuple[str, ...] = ()
+    """Fields left out of the copy, because they would delete it before we have read its result."""
+    pod_label: str = ""
+    """The label on the job's Pods whose value is the job's name."""
+
+    @property
+    def name(self) -> str:
+        return kind_name(self.resource.api_version, self.resource.kind)
+
+    def key(self, job: Json) -> JobKey:
+        return JobKey(self.name, job["metadata"]["namespace"], job["metadata"]["name"])
+
+    def problem(self, job: Json) -> str | None:
+        """Why the job must not be dispatched, and how to fix that."""
+        if dig(job, self.managed_by) == names.MULTIKUEUE:
+            return None
+        return (
+            f"This {self.resource.kind} would run on the manager as well, because {self.managed_by} is not "
+            f"{names.MULTIKUEUE}. Delete it and submit it again with that value, or with the queue in place "
+            "and multidispatch's webhook on, which sets it."
+        )
+
+    def claim(self, job: Json) -> Json:
+        """What the webhook merges into a new job, so that it cannot start on the manager."""
+        patch: Json = {}
+        if dig(job, self.managed_by) in (None, self.operator):
+            put(patch, self.managed_by, names.MULTIKUEUE)
+        return patch
+
+    def is_suspended(self, job: Json) -> bool:
+        return bool(dig(job, self.suspend))
+
+    def is_active(self, job: Json) -> bool:
+        return any(holder.get(count) for holder, count in self._counts(job))
+
+    def has_started(self, job: Json) -> bool:
+        return not self.is_suspended(job)
+
+    def result(self, job: Json) -> Result | None:
+        true = true_conditions(job)
+        if any(condition in true for condition in self.succeeded):
+            return Result.SUCCEEDED
+        return Result.FAILED if any(condition in true for condition in self.failed) else None
+
+    def copy(self, job: Json, workload: Json) -> Json:
+        """The job as its user wrote it, ready to be created on a worker. May change `job`."""
+        copy = self.resource.new(job["metadata"]["name"], job["metadata"]["namespace"], spec=job["spec"])
+        copy["metadata"] |= copied_metadata(job)
+        for path in (self.managed_by, *self.self_deletion):
+            put(copy, path, None)
+        if self.suspend:
+            put(copy, self.suspend, True)
+        # On admission Kueue injects the manager's flavors, which mean nothing on the worker.
+        originals = {pod_set["name"]: pod_set["template"] for pod_set in workload["spec"]["podSets"]}
+        for name, path in self.pod_templates.items():
+            for own_name, template in each(copy, path):
+                if original := originals.get(own_name if name == "*" else name):
+                    for injected in _INJECTED_BY_KUEUE:
+                        put(template, injected, dig(original, injected))
+        return copy
+
+    def mirrored(self, local: Json, remote: Json, now: float) -> Json:
+        """The status that the manager's job should have, given the worker's."""
+        status: Json = remote.get("status") or local.get("status", {})
+        return status
+
+    def idle(self, job: Json, now: float) -> Json:
+        """The job's status with nothing running, which lets Kueue free its quota. May change `job`."""
+        for holder, count in self._counts(job):
+            holder.update({key: 0 for key in (count, "ready") if key in holder})
+        status: Json = job.get("status", {})
+        return status
+
+    def _counts(self, job: Json) -> list[tuple[Json, str]]:
+        paths = (path.rpartition(".") for path in self.active_counts)
+        return [(holder, count) for parent, _, count in paths for _, holder in each(job, parent)]
+
+
+def copied_metadata(source: Json) -> Json:
+    """The labels and annotations that follow an object to a worker."""
+    metadata = source["metadata"]
+    annotations = metadata.get("annotations", {})
+    return {
+        "labels": dict(metadata.get("labels", {})),
+        "annotations": {key: value for key, value in annotations.items() if not key.startswith(_NOT_COPIED)},
+    }

@@ -1,0 +1,67 @@
+"""A slim view of a job of any kind, on the manager or on a worker."""
+
+from dataclasses import dataclass
+
+from multidispatch.api import names
+from multidispatch.api.objects import JobKey, Packed, seconds_of
+from multidispatch.api.record import Source
+from multidispatch.api.resources import Json
+from multidispatch.kinds.base import Kind, Result
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    key: JobKey
+    name: str
+    """Differs from the key's only for a member of a Pod group."""
+    uid: str
+    version: str
+    created: float
+    deleting: bool
+    queue: str
+    problem: str | None
+    suspended: bool
+    started: bool
+    active: bool
+    result: Result | None
+    wishes: tuple[tuple[str, str], ...]
+    """Its annotations in our group."""
+    source: Source | None
+    """On a worker, what it is a copy of. None if Kueue's own MultiKueue made it."""
+    workload: str
+    """On a worker, the name of the Workload that it is to adopt."""
+    packed: Packed
+
+    @classmethod
+    def of(cls, kind: Kind, raw: Json, source: Source | None = None) -> "Job":
+        metadata = raw["metadata"]
+        labels, annotations = metadata.get("labels", {}), metadata.get("annotations", {})
+        deleting, result = "deletionTimestamp" in metadata, kind.result(raw)
+        return cls(
+            key=kind.key(raw),
+            name=metadata["name"],
+            uid=metadata["uid"],
+            version=metadata["resourceVersion"],
+            created=seconds_of(metadata["creationTimestamp"]),
+            deleting=deleting,
+            queue=labels.get(names.QUEUE_NAME, ""),
+            problem=None if source else kind.problem(raw),
+            suspended=kind.is_suspended(raw),
+            started=kind.has_started(raw),
+            active=kind.is_active(raw),
+            # Deleting a job kills its Pods, and its operator may call that a failure. It is not a result.
+            result=None if deleting and result is Result.FAILED else result,
+            wishes=tuple(
+                (key, value)
+                for key, value in annotations.items()
+                if key.startswith(f"{names.GROUP}/") and key != names.SOURCE
+            ),
+            source=source,
+            workload=annotations.get(names.PREBUILT_WORKLOAD) or labels.get(names.PREBUILT_WORKLOAD, ""),
+            packed=Packed.of(raw),
+        )
+
+    @property
+    def source_id(self) -> str:
+        """What it is a copy of: a job's UID, or just its Workload's name if Kueue made the copy."""
+        return self.source.uid if self.source else self.workload

@@ -1,0 +1,95 @@
+"""A queue of keys to reconcile."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Generic, TypeVar
+
+import structlog
+
+from multidispatch.kube.backoff import backoff
+from multidispatch.kube.errors import ConflictError, KubeError
+
+log = structlog.get_logger()
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+class WorkQueue(Generic[Key]):
+    """Each key is queued at most once and handled by one task at a time. A key that fails backs off."""
+
+    def __init__(self, name: str, handle: Callable[[Key], Awaitable[None]], *, concurrency: int = 1) -> None:
+        self.name = name
+        self._handle = handle
+        self._concurrency = concurrency
+        self._fresh: OrderedDict[Key, None] = OrderedDict()
+        self._backlog: OrderedDict[Key, None] = OrderedDict()
+        self._busy: set[Key] = set()
+        self._added_while_busy: set[Key] = set()
+        self._failures: dict[Key, int] = {}
+        self._timers: dict[Key, asyncio.TimerHandle] = {}
+        self._wake = asyncio.Event()
+
+    def __len__(self) -> int:
+        return len(self._fresh) + len(self._backlog)
+
+    def add(self, key: Key, *, backlog: bool = False) -> None:
+        """Backlog, such as the objects found at start-up, waits until nothing fresh does."""
+        if key in self._busy:
+            self._added_while_busy.add(key)
+        elif not backlog:
+            self._backlog.pop(key, None)
+            self._fresh[key] = None
+        elif key not in self._fresh:
+            self._backlog[key] = None
+        self._wake.set()
+
+    def add_after(self, key: Key, seconds: float) -> None:
+        """A key has one timer, which handling the key cancels. The earlier of two times holds."""
+        loop = asyncio.get_running_loop()
+        if timer := self._timers.get(key):
+            if timer.when() <= loop.time() + seconds:
+                return
+            timer.cancel()
+        self._timers[key] = loop.call_later(seconds, self._on_timer, key)
+
+    async def run(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as group:
+                while True:
+                    while len(self) and len(self._busy) < self._concurrency:
+                        key, _ = (self._fresh or self._backlog).popitem(last=False)
+                        self._busy.add(key)
+                        group.create_task(self._process(key))
+                    self._wake.clear()
+                    await self._wake.wait()
+        finally:
+            for timer in self._timers.values():
+                timer.cancel()
+
+    def _on_timer(self, key: Key) -> None:
+        self._timers.pop(key, None)
+        self.add(key)
+
+    async def _process(self, key: Key) -> None:
+        if timer := self._timers.pop(key, None):
+            timer.cancel()
+        try:
+            await self._handle(key)
+        except Exception as error:
+            failures = self._failures[key] = self._failures.get(key, 0) + 1
+            self.add_after(key, backoff(failures, first=0.1, limit=30))
+            if not isinstance(error, KubeError):
+                log.exception("reconcile crashed", queue=self.name, key=str(key))
+            else:
+                # A conflict only means that someone wrote first, and their change is on its way to us.
+                report = log.debug if isinstance(error, ConflictError) else log.warning
+                report("reconcile failed", queue=self.name, key=str(key), error=str(error), failures=failures)
+        else:
+            self._failures.pop(key, None)
+        finally:
+            self._busy.discard(key)
+            if key in self._added_while_busy:
+                self._added_while_busy.discard(key)
+                self.add(key)
+            self._wake.set()

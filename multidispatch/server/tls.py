@@ -1,0 +1,44 @@
+"""The webhook's certificate, which can be replaced while it is being served."""
+
+import asyncio
+import ssl
+from pathlib import Path
+
+import structlog
+
+from multidispatch.kube.endpoint import load_key_pair
+from multidispatch.server.listen import ServerError
+
+log = structlog.get_logger()
+
+FOLDER_POLL = 10.0
+
+
+class ServingCertificate:
+    def __init__(self) -> None:
+        self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._pair: tuple[bytes, bytes] | None = None
+
+    def use(self, certificate: bytes, key: bytes) -> None:
+        if (certificate, key) != self._pair:
+            # Tried on a spare first: a failed load would leave the real context without a key.
+            load_key_pair(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), certificate, key)
+            load_key_pair(self.context, certificate, key)
+            self._pair = (certificate, key)
+
+    def load(self, folder: Path) -> None:
+        try:
+            self.use((folder / "tls.crt").read_bytes(), (folder / "tls.key").read_bytes())
+        except OSError as error:
+            raise ServerError(
+                f"cannot load tls.crt and tls.key from {folder}: {error.strerror}. "
+                "Put a PEM certificate and its key there, or correct webhookCertDir"
+            ) from None
+
+    async def follow(self, folder: Path) -> None:
+        while True:
+            await asyncio.sleep(FOLDER_POLL)
+            try:
+                self.load(folder)
+            except ServerError as error:
+                log.warning("keeping the old webhook certificate", error=str(error))
