@@ -15,12 +15,13 @@ from multidispatch.sandbox.signals import stop_on_signal
 
 async def supervise(sandbox: Sandbox) -> None:
     # Standard output is the pipe to `sandbox up`. Keep it for one word, and send the rest to the log.
-    with os.fdopen(os.dup(sys.stdout.fileno()), "w") as parent:
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        async with sandbox:
-            await sandbox.add_queues()
-            print(READY, file=parent, flush=True)  # If `sandbox up` was killed, this fails and we stop.
-            await asyncio.Event().wait()
+    # It stays open until we exit, because its end tells `sandbox up` that the log holds our error.
+    parent = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    async with sandbox:
+        await sandbox.add_queues()
+        os.write(parent, f"{READY}\n".encode())  # If `sandbox up` was killed, this fails and we stop.
+        await asyncio.Event().wait()
 
 
 def main(folder: str, workers: str, kueue_binary: str, kueue_source: str) -> None:
