@@ -1,0 +1,62 @@
+"""The clusters and the controller that tests run against."""
+
+from contextlib import asynccontextmanager
+
+from multidispatch.kube.tasks import running
+from multidispatch.sandbox import queues
+from multidispatch.sandbox.fleet import Sandbox
+
+from .controller import Controller
+from .witness import Witness
+
+
+class SandboxFleet:
+    def __init__(self, sandbox):
+        self.sandbox = sandbox
+        self.manager, self.workers = sandbox.manager, sandbox.workers
+        self.witness = Witness(sandbox.clusters, shared_etcd=True)
+        self.controller = None
+        self._controllers = []
+        self._is_standard = False
+
+    def kubeconfig_for(self, cluster, server=None):
+        """What the controller uses to reach the cluster."""
+        return cluster.kubeconfig_for(cluster.tokens["multidispatch"], server)
+
+    def another_controller(self, **settings):
+        """One that runs beside the main controller until the test ends. It is not started yet."""
+        self._controllers.append(Controller(self.sandbox, **settings))
+        return self._controllers[-1]
+
+    async def restart_controller(self, **settings):
+        """Kills the main controller, and starts one with these settings for the rest of the test."""
+        if self.controller:
+            self.controller.kill()
+        self.controller, self._is_standard = await self.another_controller(**settings).start(), not settings
+        return self.controller
+
+    async def reset(self):
+        """Leaves one controller running, with the standard settings."""
+        for controller in self._controllers:
+            if controller is not self.controller and controller.process:
+                controller.kill()
+        if not (self._is_standard and self.controller.process.running):
+            await self.restart_controller()
+        self._controllers = [self.controller]
+
+    def logs(self):
+        return "".join(controller.log() for controller in self._controllers)
+
+    def secrets(self):
+        return [token for cluster in self.sandbox.clusters for token in cluster.tokens.values()]
+
+
+@asynccontextmanager
+async def sandbox_fleet(folder, workers=3):
+    async with Sandbox(folder, workers=workers) as sandbox:
+        await queues.apply_all(
+            sandbox.manager, queues.controller_webhook(sandbox.manager, sandbox.webhook_port)
+        )
+        fleet = SandboxFleet(sandbox)
+        async with running(*(informer.run() for informer in fleet.witness.informers)):
+            yield fleet

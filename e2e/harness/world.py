@@ -1,0 +1,221 @@
+"""One test's corner of the fleet: a namespace, queues and clusters of its own."""
+
+import secrets
+import time
+from contextlib import AsyncExitStack
+
+from multidispatch.api import names, resources
+from multidispatch.api.objects import conditions_of, dig, put, timestamp, with_condition
+from multidispatch.kube.client import path_of
+from multidispatch.kube.errors import NotFoundError
+from multidispatch.sandbox import jobs, queues
+from multidispatch.sandbox.cluster import together
+from multidispatch.sandbox.kueue import NAMESPACE
+from multidispatch.sandbox.pods import RUN_FOR
+
+from .jobs import Submitted
+from .proxy import Proxy
+from .waiting import eventually
+
+QUEUE = "queue"
+_KNOWN = {one.kind: one for one in vars(resources).values() if isinstance(one, resources.Resource)}
+
+
+def resource_of(body):
+    return _KNOWN.get(body["kind"]) or resources.Resource(
+        body["apiVersion"],
+        body["kind"],
+        body["kind"].lower().replace("policy", "policie").replace("class", "classe") + "s",
+    )
+
+
+class World:
+    def __init__(self, fleet):
+        self.fleet = fleet
+        self.manager, self.workers, self.witness = fleet.manager, fleet.workers, fleet.witness
+        self.name = self.namespace = f"test-{secrets.token_hex(3)}"
+        self.proxies = {}
+        self.may_overlap = False
+        self.stack = AsyncExitStack()
+        self._joined = []
+        self._submitted = {resources.JOBS}
+        self._created = []
+
+    @property
+    def controller(self):
+        return self.fleet.controller
+
+    def worker_named(self, name):
+        return next(worker for worker in self.workers if worker.name == name)
+
+    async def apply(self, cluster, *bodies):
+        """Creates or updates objects, which are deleted again after the test."""
+        for body in bodies:
+            resource, metadata = resource_of(body), body["metadata"]
+            await cluster.client.apply(resource, body, manager="e2e")
+            self._created.append((cluster, resource, metadata["name"], metadata.get("namespace", "")))
+
+    async def add_queue(self, cluster, cpu, **spec):
+        """As in a real fleet, each cluster has its own ClusterQueue name and node labels."""
+        name = f"{self.name}-{cluster.name}"
+        await cluster.client.apply(resources.NAMESPACES, resources.NAMESPACES.new(self.namespace))
+        await self.apply(
+            cluster,
+            queues.resource_flavor(name, {"pool": cluster.name}),
+            queues.cluster_queue(name, name, cpu if isinstance(cpu, dict) else {"cpu": cpu}, **spec),
+            queues.local_queue(QUEUE, self.namespace, name),
+        )
+
+    async def set_up(
+        self, *cpus, manager_cpu=100, proxied=False, worker_spec=None, manager_spec=None, check=None
+    ):
+        """One worker for each amount of CPU. A worker with None gets neither namespace nor queue."""
+        workers = self.workers[: len(cpus)]
+        sized = [(worker, cpu) for worker, cpu in zip(workers, cpus, strict=True) if cpu is not None]
+        await together(*(self.add_queue(worker, cpu, **(worker_spec or {})) for worker, cpu in sized))
+        await together(*(self.join(worker, proxied=proxied) for worker in workers))
+        await self.list_clusters(*(worker.name for worker in workers))
+        await self.apply(
+            self.manager, queues.admission_check(self.name, self.name, check or names.MULTIKUEUE)
+        )
+        await self.add_queue(self.manager, manager_cpu, **{"checks": [self.name], **(manager_spec or {})})
+        await self.wait_active(resources.ADMISSION_CHECKS, self.name, "Active")
+        for worker, _ in sized:
+            await self.wait_active(resources.CLUSTER_QUEUES, f"{self.name}-{worker.name}", "Ready", worker)
+        return workers
+
+    async def list_clusters(self, *clusters):
+        await self.apply(self.manager, queues.multikueue_config(self.name, clusters))
+
+    async def join(self, worker, proxied=False):
+        self._joined.append(worker)
+        server = (await self.proxy(worker)).server if proxied else None
+        await self.set_kubeconfig(worker, self.fleet.kubeconfig_for(worker, server))
+        await self.apply(self.manager, queues.multikueue_cluster(worker.name, f"{self.name}-{worker.name}"))
+
+    async def set_kubeconfig(self, worker, text):
+        await self.apply(
+            self.manager, queues.kubeconfig_secret(f"{self.name}-{worker.name}", text, NAMESPACE)
+        )
+
+    async def proxy(self, cluster, prefix=""):
+        self.proxies[cluster.name] = await self.stack.enter_async_context(Proxy(cluster, prefix))
+        return self.proxies[cluster.name]
+
+    async def proxied_manager_kubeconfig(self):
+        """A file by which a controller reaches the manager through `proxies["manager"]`."""
+        path = self.fleet.sandbox.folder / f"{self.name}.kubeconfig"
+        path.write_text(self.fleet.kubeconfig_for(self.manager, (await self.proxy(self.manager)).server))
+        return str(path)
+
+    async def annotate(self, resource, name, annotations):
+        await self.manager.client.patch(resource, name, "", {"metadata": {"annotations": annotations}})
+
+    async def priority_class(self, value):
+        """Returns the label that asks for it."""
+        name = f"{self.name}-{value}"
+        body = resources.Resource(resources.KUEUE, "WorkloadPriorityClass", "").new(name, value=value)
+        for cluster in (self.manager, *self._joined):
+            await self.apply(cluster, body)
+        return {"kueue.x-k8s.io/priority-class": name}
+
+    async def activate_check(self, cluster, name):
+        """Stands in for the controller of someone else's admission check."""
+        active = {"type": "Active", "status": "True", "reason": "Active", "message": ""}
+        patch = {"status": {"conditions": with_condition([], active, time.time())}}
+        await cluster.client.patch(resources.ADMISSION_CHECKS, name, "", patch, subresource="status")
+
+    async def answer_check(self, cluster, workload, name, state="Ready"):
+        check = {"name": name, "state": state, "message": "", "lastTransitionTime": timestamp(time.time())}
+        body = resources.WORKLOADS.new(
+            workload["metadata"]["name"], self.namespace, status={"admissionChecks": [check]}
+        )
+        await cluster.client.apply(resources.WORKLOADS, body, manager="e2e", subresource="status")
+
+    async def wait_active(self, resource, name, reason, cluster=None, containing=""):
+        """Returns the Active condition, once it has this reason."""
+
+        async def condition():
+            active = conditions_of(await (cluster or self.manager).client.get(resource, name)).get(
+                "Active", {}
+            )
+            assert active.get("reason") == reason, active
+            assert containing in active["message"], active
+            return active
+
+        return await eventually(condition, f"{resource.kind} {name} to be {reason}")
+
+    async def wait_cluster(self, worker, reason, containing=""):
+        return await self.wait_active(
+            resources.MULTIKUEUE_CLUSTERS, worker.name, reason, containing=containing
+        )
+
+    def job(
+        self, name="job", *, cpu=1, run_for=None, exit_code=0, annotations=None, labels=None, pod=None, **spec
+    ):
+        """A batch Job. Without `run_for` its Pods run until they are told to end."""
+        body = jobs.job(name, QUEUE, self.namespace, cpu=cpu, run_for=run_for or "0s", exit_code=exit_code)
+        script = body["spec"]["template"]["metadata"]["annotations"]
+        if run_for is None:
+            del script[RUN_FOR]
+        script |= pod or {}
+        body["spec"] |= spec
+        body["metadata"]["labels"] |= labels or {}
+        put(body, "metadata.annotations", annotations)
+        return body
+
+    async def submit(self, name="job", **options):
+        return await self.create(self.job(name, **options))
+
+    async def create(self, body):
+        resource = resource_of(body)
+        self._submitted.add(resource)
+        return Submitted(self, resource, await self.manager.client.create(resource, body))
+
+    async def leftovers(self, worker):
+        kinds = (resources.WORKLOADS, *self._submitted)
+        found = [await _list_if_served(worker, kind, self.namespace, names.ORIGIN) for kind in kinds]
+        return [one["metadata"]["name"] for some in found for one in some]
+
+    async def wait_clean(self, *workers):
+        async def clean():
+            for worker in workers or self._joined:
+                assert not (left := await self.leftovers(worker)), f"{worker.name} still has {left}"
+            return True
+
+        await eventually(clean, "the workers to be clean")
+
+    async def reserved(self, cluster):
+        queue = await cluster.client.get(resources.CLUSTER_QUEUES, f"{self.name}-{cluster.name}")
+        return dig(queue, "status.reservingWorkloads", 0)
+
+    async def verify(self):
+        """The promises that hold after every test, whatever it did."""
+        for proxy in self.proxies.values():
+            if proxy.fault:
+                proxy.heal()
+        await self._delete_jobs(self.manager)
+        await self.wait_clean()
+        assert not [pod for pod in self.witness.of(self.namespace) if pod.cluster == self.manager.name]
+        assert self.may_overlap or not self.witness.overlaps(self.namespace)
+
+    async def close(self):
+        await together(*(self._delete_jobs(cluster) for cluster in (self.manager, *self._joined)))
+        for cluster, resource, name, namespace in reversed(dict.fromkeys(self._created)):
+            await cluster.client.delete(resource, name, namespace)
+        await self.stack.aclose()
+
+    async def _delete_jobs(self, cluster):
+        for resource in (*self._submitted, resources.WORKLOADS):
+            if await _list_if_served(cluster, resource, self.namespace):
+                path = path_of(resource, self.namespace)
+                await cluster.client.transport.request(
+                    "DELETE", path, body={"propagationPolicy": "Background"}
+                )
+
+
+async def _list_if_served(cluster, resource, namespace, selector=""):
+    try:
+        return await cluster.client.list_all(resource, namespace, selector=selector)
+    except NotFoundError:
+        return []
