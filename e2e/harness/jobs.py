@@ -55,6 +55,9 @@ class Submitted:
     async def attempts(self):
         return (await self.record()).get("attempts", [])
 
+    async def is_suspended(self):
+        return (await self.local())["spec"]["suspend"]
+
     async def has_quota(self):
         return "QuotaReserved" in true_conditions(await self.workload())
 

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack
 from multidispatch.api import names, resources
 from multidispatch.api.objects import conditions_of, dig, put, timestamp, with_condition
 from multidispatch.kube.client import path_of
-from multidispatch.kube.errors import NotFoundError
+from multidispatch.kube.errors import ApiError, NotFoundError
 from multidispatch.sandbox import jobs, queues
 from multidispatch.sandbox.cluster import together
 from multidispatch.sandbox.kueue import NAMESPACE
@@ -171,6 +171,16 @@ class World:
         resource = resource_of(body)
         self._submitted.add(resource)
         return Submitted(self, resource, await self.manager.client.create(resource, body))
+
+    async def dry_run_says(self, cluster, words):
+        """Admission rules take a moment to reach the API server. This tells when one has."""
+        path, body = path_of(resources.JOBS, self.namespace), self.job("dry-run")
+        try:
+            return words in str(
+                await cluster.client.transport.request("POST", path, query={"dryRun": "All"}, body=body)
+            )
+        except ApiError as error:
+            return words in error.message
 
     async def leftovers(self, worker):
         kinds = (resources.WORKLOADS, *self._submitted)

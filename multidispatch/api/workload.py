@@ -22,6 +22,7 @@ from multidispatch.api.record import NO_RECORD, Record, Source
 from multidispatch.api.resources import Json
 
 MAX_NOMINATIONS = 20
+_CANNOT_QUEUE = ("Inadmissible", "Misconfigured", "Suspended")
 
 
 class CheckState(StrEnum):
@@ -129,6 +130,8 @@ class Copy:
     """What the worker did to stop it, in the worker's words."""
     waiting_for: str | None
     """Why the worker has not admitted it, once the worker has said."""
+    inadmissible: bool
+    """Whether the worker cannot even queue it, as when its queue is missing or stopped."""
     placed_pod_sets: tuple[str, ...]
     """The pod sets that the worker gave a topology assignment."""
 
@@ -153,6 +156,7 @@ class Copy:
             finished=dig(true, "Finished.reason"),
             trouble=_trouble(raw, true),
             waiting_for=_waiting_for(raw, true),
+            inadmissible=dig(conditions_of(raw), "QuotaReserved.reason") in _CANNOT_QUEUE,
             placed_pod_sets=tuple(one["name"] for one in assignments if "topologyAssignment" in one),
         )
 

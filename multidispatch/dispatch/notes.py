@@ -71,5 +71,8 @@ class Notes:
             failures=earlier.failures + 1 if earlier else 1,
         )
 
+    def refusal_by(self, cluster: str) -> str | None:
+        return self.refusals[cluster].message if cluster in self.refusals else None
+
     def inspection_of(self, copy_uid: str) -> Inspection | None:
         return self.inspection if self.inspection and self.inspection.run == copy_uid else None

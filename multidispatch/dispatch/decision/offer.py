@@ -153,6 +153,8 @@ def _offer(seen: Observation, workload: Workload, site: Site, plan: Plan, *, hol
     if not site.up:
         return site.health.message
     if copy and is_live_offer(seen, workload, site, copy):
+        if copy.inadmissible and copy.waiting_for and copy.waiting_for != seen.notes.refusal_by(site.name):
+            plan.write(NoteRefusal(workload, site.name, copy.waiting_for))
         return copy.waiting_for or "offered, with no answer yet"
     if site.name in seen.notes.offered_to and (copy is None or copy.finished or not copy.active):
         spoilt = copy.trouble if copy and copy.trouble else "the offer was deleted or deactivated"
