@@ -16,6 +16,7 @@ SETTINGS = {
     "workerLostTimeout": "30s",
     "startTimeout": "30s",
     "gcInterval": "1s",
+    "podKinds": True,
     "logLevel": "debug",
     "logFormat": "json",
 }

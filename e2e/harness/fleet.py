@@ -2,9 +2,12 @@
 
 from contextlib import asynccontextmanager
 
+from multidispatch.api.resources import MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS
+from multidispatch.kinds.registry import BUILT_IN, POD_BASED
 from multidispatch.kube.tasks import running
-from multidispatch.sandbox import queues
 from multidispatch.sandbox.fleet import Sandbox
+from multidispatch.sandbox.manifests import client_config
+from multidispatch.server import registration
 
 from .controller import Controller
 from .witness import Witness
@@ -51,12 +54,20 @@ class SandboxFleet:
         return [token for cluster in self.sandbox.clusters for token in cluster.tokens.values()]
 
 
+async def _register_webhooks(sandbox):
+    mutating = registration.mutating_webhook("jobs", (*BUILT_IN, *POD_BASED))
+    for resource, webhook, path in (
+        (MUTATING_WEBHOOKS, mutating | {"failurePolicy": "Ignore"}, registration.MUTATE_PATH),
+        (VALIDATING_WEBHOOKS, registration.validating_webhook(), registration.VALIDATE_PATH),
+    ):
+        webhook["clientConfig"] = client_config(sandbox.manager, sandbox.webhook_port, path)
+        await sandbox.manager.client.apply(resource, resource.new("multidispatch", webhooks=[webhook]))
+
+
 @asynccontextmanager
 async def sandbox_fleet(folder, workers=3):
     async with Sandbox(folder, workers=workers) as sandbox:
-        await queues.apply_all(
-            sandbox.manager, queues.controller_webhook(sandbox.manager, sandbox.webhook_port)
-        )
+        await _register_webhooks(sandbox)
         fleet = SandboxFleet(sandbox)
         async with running(*(informer.run() for informer in fleet.witness.informers)):
             yield fleet

@@ -136,6 +136,20 @@ class Submitted:
 
         return await eventually(matches, f"a message with {fragments}")
 
+    async def wait_for(self, cluster, path, value):
+        async def matches():
+            assert dig(await self.on(cluster), path) == value
+            return True
+
+        await eventually(matches, f"{path} to be {value} on {cluster.name}")
+
+    async def wait_for_attempts(self, *reasons):
+        async def matches():
+            assert [attempt["reason"] for attempt in await self.attempts()] == list(reasons)
+            return True
+
+        await eventually(matches, f"attempts that ended as {reasons}")
+
     async def wait_for_event(self, reason):
         uid = (await self.workload())["metadata"]["uid"]
         fields = f"involvedObject.uid={uid},reason={reason}"

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 
 from multidispatch.api import names, resources
 from multidispatch.api.objects import conditions_of, dig, put, timestamp, with_condition
+from multidispatch.kinds.registry import plural_of
 from multidispatch.kube.client import path_of
 from multidispatch.kube.errors import ApiError, NotFoundError
 from multidispatch.sandbox import jobs, queues
@@ -18,15 +19,10 @@ from .proxy import Proxy
 from .waiting import eventually
 
 QUEUE = "queue"
-_KNOWN = {one.kind: one for one in vars(resources).values() if isinstance(one, resources.Resource)}
 
 
 def resource_of(body):
-    return _KNOWN.get(body["kind"]) or resources.Resource(
-        body["apiVersion"],
-        body["kind"],
-        body["kind"].lower().replace("policy", "policie").replace("class", "classe") + "s",
-    )
+    return resources.Resource(body["apiVersion"], body["kind"], plural_of(body["kind"]))
 
 
 class World:
@@ -171,6 +167,16 @@ class World:
         resource = resource_of(body)
         self._submitted.add(resource)
         return Submitted(self, resource, await self.manager.client.create(resource, body))
+
+    async def create_if_accepted(self, body):
+        """For a webhook or a CRD that takes a moment to catch up."""
+        try:
+            return await self.create(body)
+        except ApiError as error:
+            raise AssertionError(error) from None
+
+    def watch_for_leftovers(self, resource):
+        self._submitted.add(resource)
 
     async def dry_run_says(self, cluster, words):
         """Admission rules take a moment to reach the API server. This tells when one has."""

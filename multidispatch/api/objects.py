@@ -89,7 +89,12 @@ def each(raw: Any, path: str, name: str = "") -> Iterator[tuple[str, Json]]:
             yield from each(entry, rest, key.lower())
     elif isinstance(found, list):
         for entry in found:
-            yield from each(entry, rest, dig(entry, "name") or dig(entry, "groupName", ""))
+            yield from each(entry, rest, str(dig(entry, "name") or dig(entry, "groupName", "")).lower())
+
+
+def digest(value: object) -> str:
+    """For noticing that something changed. Not for security."""
+    return f"{zlib.crc32(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)):08x}"
 
 
 def merge_patch(old: Json, new: Json) -> Json:

@@ -92,4 +92,4 @@ class Source(Stored):
     name: str
     """With `kind`, the job that the object belongs to."""
     spec: str = ""
-    """A digest of the Workload's spec when it was copied."""
+    """A digest of those parts of the source that the copy must keep up with."""

@@ -68,6 +68,9 @@ LabelValue = Annotated[
 ]
 
 
+FieldPath = Annotated[str, _matching(r"(spec|status)(\.([-\w]+|\*))+", "a field path, like spec.template")]
+
+
 class CredentialPlugin(StrictModel):
     """A program that the admin allows us to run for a worker's short-lived credentials."""
 
@@ -78,6 +81,32 @@ class CredentialPlugin(StrictModel):
     servers: tuple[Annotated[str, AfterValidator(_server_pattern)], ...] = Field(min_length=1)
     proxy_url: str | None = Field(default=None, repr=False)
     api_version: str = "client.authentication.k8s.io/v1"
+
+
+class ExternalKind(StrictModel):
+    """A kind of job that has a Kueue integration of its own. The fields are those of `Kind`."""
+
+    name: Annotated[
+        str,
+        _matching(r"[A-Za-z0-9]+\.v[a-z0-9]+\.[-a-z0-9.]+", "Kind.version.group, like Sweep.v1.example.com"),
+    ]
+    plural: Name | None = None
+    operator: str | None = None
+    managed_by: FieldPath | None = None
+    suspend: FieldPath | None = None
+    pod_templates: dict[str, FieldPath] = Field(default={"main": "spec.template"})
+    active_counts: tuple[FieldPath, ...] = ("status.active",)
+    active_condition: str | None = None
+    succeeded: tuple[str, ...] | None = None
+    failed: tuple[str, ...] | None = None
+    self_deletion: tuple[FieldPath, ...] = ("spec.ttlSecondsAfterFinished",)
+    forwarded: tuple[FieldPath, ...] | None = None
+    pod_label: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name_alone(cls, value: object) -> object:
+        return {"name": value} if isinstance(value, str) else value
 
 
 class Settings(StrictModel):
@@ -97,6 +126,9 @@ class Settings(StrictModel):
 
     kubeconfig_dir: UserPath = Path("/etc/multikueue/kubeconfigs")
     credential_plugins: tuple[CredentialPlugin, ...] = ()
+
+    pod_kinds: bool = False
+    external_kinds: tuple[ExternalKind, ...] = ()
 
     leader_elect: bool = False
     lease_duration: Duration = Field(default=15.0, ge=2)

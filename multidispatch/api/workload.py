@@ -1,12 +1,9 @@
 """Slim views of Workloads: the manager's own, and its copies on workers."""
 
 import sys
-import zlib
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
-
-import orjson
 
 from multidispatch.api import names
 from multidispatch.api.objects import (
@@ -14,6 +11,7 @@ from multidispatch.api.objects import (
     Packed,
     conditions_of,
     dig,
+    digest,
     one_line,
     seconds_of,
     true_conditions,
@@ -22,6 +20,7 @@ from multidispatch.api.record import NO_RECORD, Record, Source
 from multidispatch.api.resources import Json
 
 MAX_NOMINATIONS = 20
+REPLACED = "WorkloadSliceReplaced"
 _CANNOT_QUEUE = ("Inadmissible", "Misconfigured", "Suspended")
 
 
@@ -47,7 +46,13 @@ class Workload:
     deleting: bool
     job: JobKey
     job_uids: tuple[str, ...]
+    created: float
     spec_digest: str
+    counts: tuple[tuple[str, int], ...]
+    priority: int | None
+    """None unless it comes from a WorkloadPriorityClass, which is when it can change."""
+    elastic: bool
+    replica: int
     active: bool
     cluster_queue: str
     reserved_at: float | None
@@ -76,7 +81,14 @@ class Workload:
             deleting="deletionTimestamp" in metadata,
             job=owner_of(raw) or JobKey("", metadata["namespace"], metadata["name"]),
             job_uids=tuple(owner["uid"] for owner in metadata.get("ownerReferences", ())),
+            created=seconds_of(metadata.get("creationTimestamp")),
             spec_digest=_spec_digest(raw["spec"]),
+            counts=_counts(raw["spec"]),
+            priority=raw["spec"].get("priority")
+            if dig(raw, "spec.priorityClassRef.kind") == "WorkloadPriorityClass"
+            else None,
+            elastic=annotations.get(names.ELASTIC) == "true",
+            replica=int(index) if (index := annotations.get(names.REPLICA_INDEX, "")).isdecimal() else 0,
             active=raw["spec"].get("active", True),
             cluster_queue=sys.intern(dig(status, "admission.clusterQueue", "")),
             reserved_at=seconds_of(reserved["lastTransitionTime"]) if reserved else None,
@@ -122,6 +134,9 @@ class Copy:
     source: Source | None
     """None on a copy that Kueue's own MultiKueue made."""
     owners: tuple[str, ...]
+    counts: tuple[tuple[str, int], ...]
+    priority: int | None
+    replaces: bool
     active: bool
     admitted: bool
     admitted_at: float
@@ -134,6 +149,7 @@ class Copy:
     """Whether the worker cannot even queue it, as when its queue is missing or stopped."""
     placed_pod_sets: tuple[str, ...]
     """The pod sets that the worker gave a topology assignment."""
+    packed: Packed
 
     @classmethod
     def of(cls, raw: Json, job: JobKey, source: Source | None) -> "Copy":
@@ -151,6 +167,9 @@ class Copy:
             source=source,
             owners=tuple(owner["name"] for owner in metadata.get("ownerReferences", ())),
             active=raw["spec"].get("active", True),
+            counts=_counts(raw["spec"]),
+            priority=raw["spec"].get("priority"),
+            replaces=names.REPLACES in metadata.get("annotations", {}),
             admitted="Admitted" in true,
             admitted_at=seconds_of(dig(true, "Admitted.lastTransitionTime")),
             finished=dig(true, "Finished.reason"),
@@ -158,6 +177,7 @@ class Copy:
             waiting_for=_waiting_for(raw, true),
             inadmissible=dig(conditions_of(raw), "QuotaReserved.reason") in _CANNOT_QUEUE,
             placed_pod_sets=tuple(one["name"] for one in assignments if "topologyAssignment" in one),
+            packed=Packed.of(raw),
         )
 
     @property
@@ -183,13 +203,17 @@ def owner_of(raw: Json) -> JobKey | None:
 
 def _spec_digest(spec: Json) -> str:
     essentials = [spec.get(key) for key in ("podSets", "queueName", "maximumExecutionTimeSeconds")]
-    return f"{zlib.crc32(orjson.dumps(essentials, option=orjson.OPT_SORT_KEYS)):08x}"
+    return digest(essentials)
+
+
+def _counts(spec: Json) -> tuple[tuple[str, int], ...]:
+    return tuple((sys.intern(pod_set["name"]), pod_set.get("count", 1)) for pod_set in spec["podSets"])
 
 
 def _trouble(raw: Json, true: dict[str, Json]) -> str | None:
     finished = true.get("Finished")
-    # These two follow from the job's own result, which is the only thing we accept as one.
-    if finished and finished["reason"] in ("Succeeded", "Failed"):
+    # The first two follow from the job's own result, which is the only thing we accept as one.
+    if finished and finished["reason"] in ("Succeeded", "Failed", REPLACED):
         return None
     if condition := finished or true.get("Evicted"):
         return one_line(f"{condition['reason']}: {condition['message']}")

@@ -15,7 +15,7 @@ from multidispatch.cli.errors import CommandError, UsageError
 from multidispatch.dispatch.controller import lead, manager_id
 from multidispatch.dispatch.metrics import Metrics
 from multidispatch.fleet.wiring import Wiring
-from multidispatch.kinds.registry import load_kinds
+from multidispatch.kinds.registry import KindError, load_kinds
 from multidispatch.kube.client import Client
 from multidispatch.kube.endpoint import Endpoint
 from multidispatch.kube.errors import KubeError
@@ -23,9 +23,10 @@ from multidispatch.kube.lease import Election
 from multidispatch.kube.own_config import load_own_config
 from multidispatch.kube.tasks import running
 from multidispatch.kube.watches import Watches
-from multidispatch.server.admission import Admission
+from multidispatch.server.admission import Admission, validate_runtime
 from multidispatch.server.listen import ServerError, serving
 from multidispatch.server.probes import probe_routes
+from multidispatch.server.registration import MUTATE_PATH, VALIDATE_PATH
 from multidispatch.server.tls import ServingCertificate
 
 log = structlog.get_logger()
@@ -34,7 +35,10 @@ log = structlog.get_logger()
 class Replica:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._kinds = load_kinds(settings)
+        try:
+            self._kinds = load_kinds(settings)
+        except KindError as error:
+            raise UsageError(str(error)) from None
         self._metrics = Metrics(elected=settings.leader_elect)
         self._election: Election | None = None
         self._not_ready: str | None = "starting"
@@ -86,7 +90,10 @@ class Replica:
             raise UsageError("the webhook needs a certificate: set --webhook-cert-dir, or pass --no-webhook")
         certificate.load(settings.webhook_cert_dir)
         await stack.enter_async_context(running(certificate.follow(settings.webhook_cert_dir)))
-        routes = [web.post("/mutate", Admission(wiring, self._kinds).mutate)]
+        routes = [
+            web.post(MUTATE_PATH, Admission(wiring, self._kinds).mutate),
+            web.post(VALIDATE_PATH, validate_runtime),
+        ]
         await stack.enter_async_context(
             serving(routes, settings.webhook_address, "webhookAddress", certificate.context)
         )

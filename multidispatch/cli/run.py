@@ -40,6 +40,9 @@ def run(
     gc_interval: Annotated[
         str | None, _option("How often to look for orphans; 0 is never.", "DURATION", "1m")
     ] = None,
+    pod_kinds: Annotated[
+        bool | None, typer.Option(help="Dispatch Pods, and the kinds that make them.", show_default="off")
+    ] = None,
     leader_elect: Annotated[
         bool | None, typer.Option(help="Dispatch only while holding a Lease.", show_default="off")
     ] = None,

@@ -61,6 +61,8 @@ class NoteRefusal:
 @dataclass(frozen=True)
 class Offer:
     workload: Workload
+    replaces: str | None = None
+    """The name of the copy under which an elastic job is running there."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,8 @@ class Start:
 class Update:
     target: Copy | Job
     patch: Json = field(default_factory=dict)
-    adopt_as: Workload | Job | None = None
-    """Marks an object that Kueue's own MultiKueue made as our copy of this one."""
+    copy_of: Workload | Job | None = None
+    """Also marks the target as an up-to-date copy of this."""
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,8 @@ from multidispatch.api.objects import dig, put, timestamp
 from multidispatch.api.resources import WORKLOADS, Json
 from multidispatch.api.workload import Workload
 from multidispatch.dispatch.actions import Commit, Nominate, SetCheck
-from multidispatch.kinds.base import Kind, copied_metadata
+from multidispatch.kinds.base import MAX_LABEL_LENGTH, Kind, copied_metadata
 from multidispatch.kinds.job import Job
-
-MAX_LABEL_LENGTH = 63
 
 ADMISSION_MANAGER = "kueue-admission"
 _ADMISSION_CONDITIONS = (
@@ -53,29 +51,39 @@ def admission_status(action: Nominate | Commit | SetCheck, check: str, now: floa
     return body
 
 
-def workload_copy(workload: Workload, mark: Json) -> Json:
+def workload_copy(workload: Workload, mark: Json, replaces: str | None = None) -> Json:
     raw = workload.packed.unpack()
     copy = WORKLOADS.new(workload.name, workload.namespace, spec=raw["spec"])
     copy["metadata"] |= copied_metadata(raw)
     # A worker finishes an ownerless Workload that has this label as OwnerNotFound.
     copy["metadata"]["labels"].pop(names.JOB_UID, None)
+    copy["metadata"]["annotations"].pop(names.REPLACES, None)
+    if replaces:
+        copy["metadata"]["annotations"][names.REPLACES] = f"{workload.namespace}/{replaces}"
     put(copy, "spec.preemptionGates", None)
-    return _marked(copy, mark)
+    return marked(copy, mark)
 
 
 def job_copy(kind: Kind, job: Job, workload: Workload, mark: Json) -> Json:
     copy = kind.copy(job.packed.unpack(), workload.packed.unpack())
-    # Kueue v0.19 reads the annotation first, and v0.17 only the label.
-    copy["metadata"]["annotations"][names.PREBUILT_WORKLOAD] = workload.name
-    if len(workload.name) <= MAX_LABEL_LENGTH:
-        copy["metadata"]["labels"][names.PREBUILT_WORKLOAD] = workload.name
-    return _marked(copy, mark)
+    if workload.elastic:
+        kind.resize(copy, job.packed.unpack(), dict(workload.counts))
+    if not kind.workload_per_replica:
+        prebuilt_name(copy, workload.name)
+    return marked(copy, mark)
 
 
-def _marked(copy: Json, mark: Json) -> Json:
-    for section, entries in mark.items():
-        copy["metadata"][section] |= entries
-    return copy
+def prebuilt_name(job: Json, workload: str) -> None:
+    """Names the Workload that the job is to adopt. Kueue v0.17 reads only the label."""
+    job["metadata"]["annotations"][names.PREBUILT_WORKLOAD] = workload
+    job["metadata"]["labels"].pop(names.PREBUILT_WORKLOAD, None)
+    if len(workload) <= MAX_LABEL_LENGTH:
+        job["metadata"]["labels"][names.PREBUILT_WORKLOAD] = workload
+
+
+def marked(body: Json, mark: Json) -> Json:
+    metadata = body.get("metadata", {})
+    return body | {"metadata": metadata | {part: metadata.get(part, {}) | mark[part] for part in mark}}
 
 
 def _set_check(status: Json, name: str, state: str, message: str, now: float) -> None:

@@ -60,17 +60,15 @@ class Executor:
     ) -> None:
         mark, notes = self._ownership.mark, seen.notes
         match action:
-            case actions.Offer(workload):
-                body = bodies.workload_copy(
-                    workload, mark(cluster, seen.key, workload.uid, workload.spec_digest)
-                )
+            case actions.Offer(workload, replaces):
+                body = bodies.workload_copy(workload, mark(cluster, workload), replaces)
                 if refusal := await _create(connection.copies, body):
                     await self.on_manager(seen, actions.NoteRefusal(workload, cluster, refusal))
                 else:
                     notes.offered_to |= {cluster}
                     self._metrics.offered(workload, cluster)
             case actions.Start(job, workload, run) if seen.kind:
-                body = bodies.job_copy(seen.kind, job, workload, mark(cluster, seen.key, job.uid))
+                body = bodies.job_copy(seen.kind, job, workload, mark(cluster, job))
                 if refusal := await _create(connection.jobs[seen.key.kind], body):
                     notes.start_refusal = (run.copy_uid, refusal)
                 else:
@@ -94,9 +92,8 @@ class Executor:
         self, seen: Observation, cluster: str, connection: Connection, action: actions.Update
     ) -> None:
         patch = action.patch
-        if source := action.adopt_as:
-            spec = source.spec_digest if isinstance(source, Workload) else ""
-            patch = patch | {"metadata": self._ownership.mark(cluster, seen.key, source.uid, spec)}
+        if action.copy_of:
+            patch = bodies.marked(patch, self._ownership.mark(cluster, action.copy_of))
         try:
             await _patch(_informer_of(connection, seen, action.target), seen, action.target, patch)
         except NotFoundError:

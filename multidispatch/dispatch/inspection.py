@@ -9,10 +9,8 @@ from multidispatch.api.workload import Workload
 from multidispatch.dispatch.notes import Inspection
 from multidispatch.dispatch.observation import Observation
 from multidispatch.fleet.connection import Connection
-from multidispatch.kube.client import Client
+from multidispatch.kube.client import Client, selector_for
 from multidispatch.kube.errors import ForbiddenError
-
-MAX_LABEL_LENGTH = 63
 
 
 async def inspect(seen: Observation, workload: Workload, run: Run, connection: Connection) -> Inspection:
@@ -36,12 +34,11 @@ async def inspect(seen: Observation, workload: Workload, run: Run, connection: C
 
 async def _has_live_pods(seen: Observation, client: Client) -> bool:
     """Pods outlive a job that someone else deleted in the background, or orphaned."""
-    if not (seen.kind and seen.kind.pod_label) or len(seen.key.name) > MAX_LABEL_LENGTH:
+    labels = seen.kind.pod_selector(seen.members[0].packed.unpack()) if seen.kind and seen.members else None
+    if not labels:
         return False
     try:
-        pods = await client.list_all(
-            PODS, seen.key.namespace, selector=f"{seen.kind.pod_label}={seen.key.name}"
-        )
+        pods = await client.list_all(PODS, seen.key.namespace, selector=selector_for(labels))
     except ForbiddenError:
         return False
     return any(dig(pod, "status.phase") not in ("Succeeded", "Failed") for pod in pods)

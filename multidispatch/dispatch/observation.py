@@ -6,9 +6,9 @@ from functools import cached_property
 
 from multidispatch.api import names
 from multidispatch.api.objects import JobKey
-from multidispatch.api.record import Run
+from multidispatch.api.record import NO_RECORD, Run
 from multidispatch.api.settings import OnWorkerLost
-from multidispatch.api.workload import Copy, Workload
+from multidispatch.api.workload import REPLACED, CheckState, Copy, Workload
 from multidispatch.dispatch.notes import Notes
 from multidispatch.fleet.health import Health, Reach
 from multidispatch.kinds.base import Kind
@@ -66,11 +66,16 @@ class Observation:
     place: Callable[[Request], Placement]
 
     @cached_property
-    def workload(self) -> Workload | None:
-        """The one that counts. Others are left over from an earlier job of the same name."""
+    def family(self) -> list[Workload]:
+        """The job's Workloads, without those left over from an earlier job of the same name."""
         uids = {job.uid for job in self.jobs}
         living = [workload for workload in self.workloads if not workload.deleting]
-        return max(living, key=lambda workload: not uids.isdisjoint(workload.job_uids), default=None)
+        return [workload for workload in living if not uids.isdisjoint(workload.job_uids)] or living
+
+    @cached_property
+    def workload(self) -> Workload | None:
+        """The one that holds the record, or will. Elastic jobs and LeaderWorkerSets have several."""
+        return max(self.family, key=_seniority, default=None)
 
     @cached_property
     def members(self) -> tuple[Job, ...]:
@@ -101,6 +106,11 @@ class Observation:
         # A value we cannot read gets the policy that cannot run the job twice.
         return OnWorkerLost.RETRY if wish.strip().lower() == "retry" else OnWorkerLost.WAIT
 
+    def other_checks_are_ready(self, workload: Workload) -> bool:
+        return all(
+            check.state == CheckState.READY for check in workload.checks if check.name != self.rules.check
+        )
+
     def wish(self, annotation: str) -> str | None:
         return next((value for job in self.members for key, value in job.wishes if key == annotation), None)
 
@@ -113,3 +123,10 @@ class Observation:
         """While the manager was out of reach too, the fault may have been ours. That does not count."""
         since = min(site.health.down_since or self.now, recorded or self.now)
         return max(since, self.manager_failed_at)
+
+
+def _seniority(workload: Workload) -> tuple[object, ...]:
+    if workload.finished == REPLACED:
+        # It keeps the record until its successor has a copy of it.
+        return (workload.record.run is not None, False, workload.created, int(workload.version))
+    return (workload.record != NO_RECORD, True, -workload.replica, workload.reserved_at is not None)

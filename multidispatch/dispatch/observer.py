@@ -49,7 +49,7 @@ class Observer:
             sites=self._sites(key, workloads, jobs),
             manager_failed_at=self._manager.watches.last_failure,
             notes=notes,
-            place=partial(self._place, key, check),
+            place=partial(self._place, key, check, jobs),
         )
 
     def _check_name(self, key: JobKey, workloads: tuple[Workload, ...], jobs: tuple[Job, ...]) -> str:
@@ -101,7 +101,9 @@ class Observer:
             for name in sorted(clusters)
         }
 
-    def _place(self, key: JobKey, check: AdmissionCheck | None, request: Request) -> Placement:
+    def _place(
+        self, key: JobKey, check: AdmissionCheck | None, jobs: tuple[Job, ...], request: Request
+    ) -> Placement:
         config = self._manager.config_of(check) if check else None
         listed = config.clusters if config else ()
-        return place(request, [Cluster(name, self._fleet.why_not(name, key.kind)) for name in listed])
+        return place(request, [Cluster(name, self._fleet.why_not(name, jobs[0])) for name in listed])

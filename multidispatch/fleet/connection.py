@@ -6,6 +6,7 @@ from multidispatch.api.resources import WORKLOADS
 from multidispatch.api.workload import Copy
 from multidispatch.fleet.index import Index
 from multidispatch.fleet.ownership import Ownership
+from multidispatch.fleet.references import References
 from multidispatch.kinds.job import Job
 from multidispatch.kube.watches import Watches
 
@@ -20,6 +21,7 @@ class Connection:
         self.copies = copies.follow(
             cluster, watches.add(WORKLOADS, partial(ownership.copy, cluster), selector=selector)
         )
+        self.references = References(watches, ownership.manager.kinds.values())
         self.jobs = {
             name: jobs.follow(
                 cluster, watches.add(kind.resource, partial(ownership.job, cluster, kind), selector=selector)

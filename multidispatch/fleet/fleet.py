@@ -47,9 +47,20 @@ class Fleet:
         since = self._removed.get(cluster, self._started)
         return Health(Reach.DOWN, since, "there is no MultiKueueCluster of this name", since)
 
-    def why_not(self, cluster: str, kind: str) -> str | None:
-        worker = self.workers.get(cluster)
-        return worker.why_not(kind) if worker else self.health_for(cluster, kind).message
+    def why_not(self, cluster: str, job: Job) -> str | None:
+        """Why the job cannot be sent to this cluster now."""
+        worker, kind = self.workers.get(cluster), self.manager.kinds[job.key.kind]
+        if worker is None:
+            return self.health_for(cluster, kind.name).message
+        if problem := worker.why_not(kind.name):
+            return problem
+        if kind.references and worker.connection:
+            theirs = worker.connection.references
+            if theirs.loading(kind):
+                return UNKNOWN.message
+            if theirs.known(kind):
+                return kind.obstacle(job.packed.unpack(), self.manager.references.find, theirs.find)
+        return None
 
     async def run(self) -> None:
         self.manager.clusters.on_change.append(self._cluster_changed)
@@ -95,7 +106,11 @@ class Fleet:
 
     def _connect(self, name: str, endpoint: Endpoint) -> Connection:
         watches = Watches(self._new_client(name, endpoint), probe_interval=self._settings.probe_interval)
-        return Connection(name, watches, self.ownership, self.copies, self.jobs)
+        connection = Connection(name, watches, self.ownership, self.copies, self.jobs)
+        for informer in connection.references.informers.values():
+            informer.on_change.append(lambda _: self._announce(name))
+            informer.on_health.append(lambda: self._announce(name))
+        return connection
 
     def _announce(self, name: str) -> None:
         for handler in self.on_health:

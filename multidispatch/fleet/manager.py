@@ -15,6 +15,7 @@ from multidispatch.api.multikueue import (
 from multidispatch.api.settings import Settings
 from multidispatch.api.workload import Workload
 from multidispatch.fleet.index import MANAGER, Index
+from multidispatch.fleet.references import References
 from multidispatch.fleet.wiring import Wiring
 from multidispatch.kinds.base import Kind
 from multidispatch.kinds.job import Job
@@ -41,8 +42,11 @@ class Manager:
             resources.CLUSTER_PROFILES, ClusterProfile.model_validate, namespace=namespace
         )
         self.workloads = self.workloads_by_job.follow(MANAGER, watches.add(resources.WORKLOADS, Workload.of))
+        self.references = References(watches, kinds.values())
         self.jobs = {
-            name: self.jobs_by_key.follow(MANAGER, watches.add(kind.resource, partial(Job.of, kind)))
+            name: self.jobs_by_key.follow(
+                MANAGER, watches.add(kind.resource, partial(Job.of, kind), selector=kind.selector)
+            )
             for name, kind in kinds.items()
         }
 

@@ -6,7 +6,8 @@ from multidispatch.api import names
 from multidispatch.api.objects import JobKey, dig
 from multidispatch.api.record import Source
 from multidispatch.api.resources import Json
-from multidispatch.api.workload import Copy, owner_of
+from multidispatch.api.workload import Copy, Workload, owner_of
+from multidispatch.fleet.index import key_of
 from multidispatch.fleet.manager import Manager
 from multidispatch.kinds.base import Kind
 from multidispatch.kinds.job import Job
@@ -23,10 +24,17 @@ class Ownership:
     def selector(self) -> str:
         return f"{names.ORIGIN}={self.origin}"
 
-    def mark(self, cluster: str, job: JobKey, source_uid: str, spec: str = "") -> Json:
+    def mark(self, cluster: str, original: Workload | Job) -> Json:
         """The metadata that makes an object ours."""
+        job = key_of(original)
+        spec = original.spec_digest if isinstance(original, Workload) else original.edits_digest
         source = Source(
-            manager=self.manager_id, cluster=cluster, uid=source_uid, kind=job.kind, name=job.name, spec=spec
+            manager=self.manager_id,
+            cluster=cluster,
+            uid=original.uid,
+            kind=job.kind,
+            name=job.name,
+            spec=spec,
         )
         return {"labels": {names.ORIGIN: self.origin}, "annotations": {names.SOURCE: source.encode()}}
 

@@ -1,13 +1,14 @@
 """The base of every kind of job, with defaults that suit most custom resources."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from multidispatch.api import names
-from multidispatch.api.objects import JobKey, dig, each, kind_name, put, true_conditions
+from multidispatch.api.objects import JobKey, dig, each, kind_name, put, true_conditions, with_condition
 from multidispatch.api.resources import Json, Resource
 
+MAX_LABEL_LENGTH = 63
 _NOT_COPIED = (f"{names.GROUP}/", names.STOPPING, "kubectl.kubernetes.io/last-applied-configuration")
 _INJECTED_BY_KUEUE = (
     "metadata.labels",
@@ -16,6 +17,10 @@ _INJECTED_BY_KUEUE = (
     "spec.tolerations",
     "spec.schedulingGates",
 )
+
+
+Lookup = Callable[[Resource, str, str], Json | None]
+"""Finds a cached object on one cluster by resource, name and namespace."""
 
 
 class Result(StrEnum):
@@ -36,6 +41,8 @@ class Kind:
     """The path of each pod set's template. Under the name `*`, each entry is named by its own key or name."""
     active_counts: tuple[str, ...] = ()
     """Paths of the counts by which Kueue sees the job as active."""
+    active_condition: str = ""
+    """Or the type of the condition by which it does."""
     succeeded: tuple[str, ...] = ("Succeeded", "Completed", "Complete")
     failed: tuple[str, ...] = ("Failed",)
     """With `succeeded`, the types of the conditions that end the job."""
@@ -43,6 +50,17 @@ class Kind:
     """Fields left out of the copy, because they would delete it before we have read its result."""
     pod_label: str = ""
     """The label on the job's Pods whose value is the job's name."""
+    pod_label_value: str = "metadata.name"
+    forwarded: tuple[str, ...] = ()
+    """Fields whose later edits on the manager follow the job."""
+    references: tuple[Resource, ...] = ()
+    """What `obstacle` may look up."""
+    selector: str = ""
+    """Narrows the watch on the manager."""
+    pod_based: bool = False
+    workload_per_replica: bool = False
+    runs_on_when_finished: bool = False
+    """Whether a finished copy keeps Pods running, so that it must not be retained."""
 
     @property
     def name(self) -> str:
@@ -68,10 +86,21 @@ class Kind:
             put(patch, self.managed_by, names.MULTIKUEUE)
         return patch
 
+    def obstacle(self, job: Json, on_manager: Lookup, on_worker: Lookup) -> str | None:
+        """Why a worker should not be offered the job."""
+        return None
+
+    def pod_selector(self, job: Json) -> dict[str, str]:
+        """Labels that find the job's Pods. Empty if there are none to go by."""
+        value = dig(job, self.pod_label_value, "")
+        return {self.pod_label: value} if self.pod_label and 0 < len(value) <= MAX_LABEL_LENGTH else {}
+
     def is_suspended(self, job: Json) -> bool:
         return bool(dig(job, self.suspend))
 
     def is_active(self, job: Json) -> bool:
+        if self.active_condition:
+            return self.active_condition in true_conditions(job)
         return any(holder.get(count) for holder, count in self._counts(job))
 
     def has_started(self, job: Json) -> bool:
@@ -87,8 +116,8 @@ class Kind:
         """The job as its user wrote it, ready to be created on a worker. May change `job`."""
         copy = self.resource.new(job["metadata"]["name"], job["metadata"]["namespace"], spec=job["spec"])
         copy["metadata"] |= copied_metadata(job)
-        for path in (self.managed_by, *self.self_deletion):
-            put(copy, path, None)
+        put(copy, self.managed_by, None)
+        self.keep_result(copy)
         if self.suspend:
             put(copy, self.suspend, True)
         # On admission Kueue injects the manager's flavors, which mean nothing on the worker.
@@ -100,6 +129,14 @@ class Kind:
                         put(template, injected, dig(original, injected))
         return copy
 
+    def keep_result(self, job: Json) -> None:
+        """Changes a copy so that it cannot delete itself."""
+        for path in self.self_deletion:
+            put(job, path, None)
+
+    def resize(self, copy: Json, job: Json, counts: Mapping[str, int]) -> None:
+        """Gives the copy of an elastic job this many Pods in each pod set."""
+
     def mirrored(self, local: Json, remote: Json, now: float) -> Json:
         """The status that the manager's job should have, given the worker's."""
         status: Json = remote.get("status") or local.get("status", {})
@@ -110,6 +147,9 @@ class Kind:
         for holder, count in self._counts(job):
             holder.update({key: 0 for key in (count, "ready") if key in holder})
         status: Json = job.get("status", {})
+        if self.active_condition:
+            stopped = {"type": self.active_condition, "status": "False", "reason": "Stopped", "message": ""}
+            status["conditions"] = with_condition(status.get("conditions", []), stopped, now)
         return status
 
     def _counts(self, job: Json) -> list[tuple[Json, str]]:

@@ -1,5 +1,7 @@
 """batch/v1 Jobs, whose status the API server validates more strictly than any other kind's."""
 
+from collections.abc import Mapping
+
 from multidispatch.api import names
 from multidispatch.api.objects import dig, put, timestamp, true_conditions, with_condition
 from multidispatch.api.resources import JOBS, Json
@@ -31,6 +33,12 @@ class BatchJob(Kind):
             if copy["metadata"]["annotations"].get(_COMPLETIONS_FOLLOW, "").lower() == "true":
                 spec["completions"] = pod_set["count"]
         return copy
+
+    def resize(self, copy: Json, job: Json, counts: Mapping[str, int]) -> None:
+        spec = copy["spec"]
+        if spec.get("completionMode") == "Indexed" and spec.get("completions") == spec["parallelism"]:
+            spec["completions"] = counts["main"]  # An elastic Indexed Job changes the two together.
+        spec["parallelism"] = counts["main"]
 
     def has_started(self, job: Json) -> bool:
         # A ResourceQuota or an admission policy may accept the Job and refuse all of its Pods.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from multidispatch.api import names
-from multidispatch.api.objects import JobKey, Packed, seconds_of
+from multidispatch.api.objects import JobKey, Packed, dig, digest, seconds_of
 from multidispatch.api.record import Source
 from multidispatch.api.resources import Json
 from multidispatch.kinds.base import Kind, Result
@@ -24,6 +24,7 @@ class Job:
     started: bool
     active: bool
     result: Result | None
+    edits_digest: str
     wishes: tuple[tuple[str, str], ...]
     """Its annotations in our group."""
     source: Source | None
@@ -36,7 +37,8 @@ class Job:
     def of(cls, kind: Kind, raw: Json, source: Source | None = None) -> "Job":
         metadata = raw["metadata"]
         labels, annotations = metadata.get("labels", {}), metadata.get("annotations", {})
-        deleting, result = "deletionTimestamp" in metadata, kind.result(raw)
+        deleting = "deletionTimestamp" in metadata
+        edits = [labels.get(names.PRIORITY_CLASS), *(dig(raw, path) for path in kind.forwarded)]
         return cls(
             key=kind.key(raw),
             name=metadata["name"],
@@ -49,8 +51,9 @@ class Job:
             suspended=kind.is_suspended(raw),
             started=kind.has_started(raw),
             active=kind.is_active(raw),
-            # Deleting a job kills its Pods, and its operator may call that a failure. It is not a result.
-            result=None if deleting and result is Result.FAILED else result,
+            # Deleting a job stops its Pods, and how they exit then is not a result.
+            result=None if deleting else kind.result(raw),
+            edits_digest=digest(edits),
             wishes=tuple(
                 (key, value)
                 for key, value in annotations.items()

@@ -1,11 +1,12 @@
 """The Kubernetes verbs, on plain dictionaries so that fields we do not know survive."""
 
-from collections.abc import AsyncGenerator, AsyncIterator
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from typing import Protocol, Self
 from urllib.parse import quote
 
 from multidispatch.kube.endpoint import Endpoint
-from multidispatch.kube.errors import NotFoundError, UnreachableError
+from multidispatch.kube.errors import KubeError, NotFoundError, UnreachableError
 from multidispatch.kube.transport import USER_AGENT, Json, Observer, Transport, parse_object
 
 PAGE_SIZE = 500
@@ -28,6 +29,13 @@ def path_of(resource: Resource, namespace: str = "", name: str = "", subresource
     scope = ("namespaces", namespace) if namespace else ()
     parts = (*scope, resource.plural, name, subresource)
     return "/".join([api_path(resource.api_version), *(quote(part, safe="") for part in parts if part)])
+
+
+def selector_for(labels: Mapping[str, str]) -> str:
+    """Refuses text that would change the selector's meaning."""
+    if not all(re.fullmatch(r"[-\w./]*", text) for pair in labels.items() for text in pair):
+        raise KubeError("a label holds characters that Kubernetes does not allow")
+    return ",".join(f"{key}={value}" for key, value in labels.items())
 
 
 class Client:

@@ -1,4 +1,4 @@
-"""The admission webhook that keeps a job from starting on the manager."""
+"""The admission webhooks: one keeps a job from starting on the manager, one checks training runtimes."""
 
 import base64
 from collections.abc import Iterator, Mapping
@@ -10,6 +10,7 @@ from multidispatch.api import names
 from multidispatch.api.objects import dig, kind_name
 from multidispatch.api.resources import Json
 from multidispatch.fleet.wiring import Wiring
+from multidispatch.kinds import runtimes
 from multidispatch.kinds.base import Kind
 from multidispatch.kube.errors import KubeError
 
@@ -30,6 +31,16 @@ class Admission:
         except KubeError as error:
             return _answer(request, refusal=f"multidispatch cannot read queue {queue}: {error}. Try again.")
         return _answer(request, patch=list(_operations(job, kind.claim(job))))
+
+
+async def validate_runtime(http: web.Request) -> web.Response:
+    request = await _read_review(http)
+    runtime = request["object"]
+    # A runtime that was stored before this webhook must still be able to gain a label or lose a finalizer.
+    unchanged = request.get("oldObject") and request["oldObject"].get("spec") == runtime.get("spec")
+    if unchanged or not (errors := runtimes.validate(runtime)):
+        return _answer(request)
+    return _answer(request, refusal=f"{runtime['kind']} is invalid: {'; '.join(map(str, errors))}")
 
 
 async def _read_review(http: web.Request) -> Json:

@@ -1,10 +1,12 @@
 """The life of a job, from the top."""
 
-from multidispatch.api.workload import Workload
+from multidispatch.api.workload import REPLACED
 from multidispatch.dispatch.actions import Plan
 from multidispatch.dispatch.decision.clean import clean_up, release_abandoned, sweep
+from multidispatch.dispatch.decision.edits import hand_over
 from multidispatch.dispatch.decision.mirror import save_results
 from multidispatch.dispatch.decision.offer import find_a_worker
+from multidispatch.dispatch.decision.replicas import follow_the_first
 from multidispatch.dispatch.decision.run import follow_run
 from multidispatch.dispatch.decision.takeover import inherited_run, take_over
 from multidispatch.dispatch.observation import Observation
@@ -14,9 +16,11 @@ def decide(seen: Observation) -> Plan:
     plan = Plan()
     if save_results(seen, plan):
         return plan  # Nothing is stopped, deleted or retried until a result is on the manager.
-    workload: Workload | None = seen.workload
+    workload = seen.workload
     if seen.finished:
         clean_up(seen, plan)
+        return plan
+    if workload and workload.finished == REPLACED and hand_over(seen, workload, plan):
         return plan
     if workload is None:
         release_abandoned(seen, plan)
@@ -27,5 +31,7 @@ def decide(seen: Observation) -> Plan:
         follow_run(seen, workload, seen.run, plan)
     else:
         find_a_worker(seen, workload, plan)
+    if workload and seen.kind and seen.kind.workload_per_replica:
+        follow_the_first(seen, workload, plan)
     sweep(seen, plan)
     return plan

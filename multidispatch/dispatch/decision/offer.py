@@ -16,6 +16,7 @@ from multidispatch.dispatch.decision.explain import explain, waiting_for
 from multidispatch.dispatch.decision.mirror import clear_activity
 from multidispatch.dispatch.observation import Observation, Site
 from multidispatch.fleet.health import Reach
+from multidispatch.kinds.registry import why_unknown
 from multidispatch.placement.request import Placement, Request
 
 LATE_CREATE_WINDOW = 600.0
@@ -35,7 +36,7 @@ def find_a_worker(seen: Observation, workload: Workload, plan: Plan) -> None:
             plan.write(ClearPlacement(workload))
         if not any(site.jobs for site in seen.sites.values() if site.up):
             clear_activity(seen, plan)
-    elif seen.members and _other_checks_are_ready(seen, workload):
+    elif seen.members and workload.replica == 0 and seen.other_checks_are_ready(workload):
         plan.waiting = True
         if not _record_winner(seen, workload, plan):
             _make_offers(seen, workload, plan)
@@ -60,12 +61,8 @@ def _problem(seen: Observation, workload: Workload) -> str | None:
     if not workload.job.kind:
         return "This Workload has no owner, so there is no job to dispatch. Submit a job instead."
     if seen.kind is None:
-        return f"multidispatch does not dispatch {workload.job.kind}. An admin can add it to the settings."
+        return why_unknown(workload.job.kind)
     return seen.rules.problem or next((job.problem for job in seen.members if job.problem), None)
-
-
-def _other_checks_are_ready(seen: Observation, workload: Workload) -> bool:
-    return all(check.state == CheckState.READY for check in workload.checks if check.name != seen.rules.check)
 
 
 def _record_winner(seen: Observation, workload: Workload, plan: Plan) -> bool:

@@ -3,11 +3,11 @@
 from multidispatch.api.record import Ending, Reason, Run
 from multidispatch.api.workload import CheckState, Copy, Workload
 from multidispatch.dispatch.actions import Commit, Inspect, Plan, SetRecord, Start
+from multidispatch.dispatch.decision import edits
 from multidispatch.dispatch.decision.explain import admitted_on, explain
 from multidispatch.dispatch.decision.lost import wait_for_lost_worker
 from multidispatch.dispatch.decision.mirror import mirror_progress
 from multidispatch.dispatch.decision.stop import end_run, stop_run
-from multidispatch.dispatch.decision.takeover import mark_as_ours
 from multidispatch.dispatch.observation import Observation, Site
 
 
@@ -41,14 +41,21 @@ def _keep_running(seen: Observation, workload: Workload, run: Run, site: Site, p
     if copy.trouble or not (copy.admitted or copy.finished):
         reason = Reason.NOT_STARTED if copy.finished else Reason.WORKER_EVICTED
         return Ending(reason=reason, message=copy.trouble or "the worker withdrew its admission")
-    if workload.cluster_name is None:
-        plan.write(
-            Commit(workload, run.cluster, CheckState.READY, admitted_on(run.cluster), copy.placed_pod_sets)
-        )
+    if copy.name != workload.name:
+        mirror_progress(seen, site, plan)
+        edits.grow(seen, workload, run, site, copy, plan)
+        return None
+    # Ready would make the manager's Kueue start the Pods of a kind that has no managedBy.
+    state = CheckState.PENDING if seen.kind and seen.kind.pod_based else CheckState.READY
+    if workload.cluster_name is None or workload.check(seen.rules.check).state not in (state, ""):
+        plan.write(Commit(workload, run.cluster, state, admitted_on(run.cluster), copy.placed_pod_sets))
         return None
     if ending := _start(seen, workload, run, site, copy, plan):
         return ending
-    mark_as_ours(seen, workload, site, copy, plan)
+    edits.forward_to_copy(seen, workload, site, copy, plan)
+    edits.forward_to_jobs(seen, workload, site, copy, plan)
+    if workload.elastic:
+        edits.drop_replaced_copies(seen, workload, run, site, plan)
     mirror_progress(seen, site, plan)
     explain(seen, workload, admitted_on(run.cluster), plan)
     return None
@@ -62,9 +69,9 @@ def _start(
     if seen.notes.start_refusal and seen.notes.start_refusal[0] == run.copy_uid:
         return Ending(reason=Reason.REFUSED, message=seen.notes.start_refusal[1])
     # The worker's Kueue adopts a job before it starts it. So no owner means that it never ran.
+    adopted = set(copy.owners) if seen.key.is_pod_group or not copy.owners else {seen.key.name}
     vanished = any(
-        remote is None and (local.name in copy.owners or local.active or copy.finished)
-        for local, remote in pairs
+        remote is None and (local.name in adopted or local.active or copy.finished) for local, remote in pairs
     )
     if (vanished and inspection) or any(remote and remote.deleting for _, remote in pairs):
         return Ending(reason=Reason.DELETED, message="the job was deleted on the worker")

@@ -1,0 +1,108 @@
+"""Changes on the manager that follow a job to its worker: priority, forwarded fields, and elastic size."""
+
+from multidispatch.api import names
+from multidispatch.api.objects import dig, merge_patch, put
+from multidispatch.api.record import Run
+from multidispatch.api.resources import Json
+from multidispatch.api.workload import Copy, Workload
+from multidispatch.dispatch.actions import Delete, Offer, Plan, SetRecord, Update
+from multidispatch.dispatch.bodies import prebuilt_name
+from multidispatch.dispatch.decision.explain import explain
+from multidispatch.dispatch.observation import Observation, Site
+from multidispatch.kinds.base import Kind
+from multidispatch.kinds.job import Job
+from multidispatch.placement.place import retry_at
+
+
+def update(seen: Observation, site: Site, action: Update, plan: Plan) -> None:
+    """Asks for a change, unless the worker has refused one to this very version of the object."""
+    if action.target.version not in seen.notes.unpatchable:
+        plan.on(site.name, action)
+
+
+def forward_to_copy(seen: Observation, workload: Workload, site: Site, copy: Copy, plan: Plan) -> None:
+    if copy.source is None:
+        update(seen, site, Update(copy, copy_of=workload), plan)
+    elif workload.priority is not None and copy.priority != workload.priority:
+        spec = workload.packed.unpack()["spec"]
+        update(
+            seen,
+            site,
+            Update(copy, {"spec": {key: spec[key] for key in ("priority", "priorityClassRef")}}),
+            plan,
+        )
+    elif workload.elastic and copy.admitted and copy.counts != workload.counts:
+        patch: Json = {"spec": {"podSets": workload.packed.unpack()["spec"]["podSets"]}}
+        if not copy.replaces:
+            # The worker's Kueue ends a Workload whose job has another size, unless it is a replacement.
+            patch["metadata"] = {"annotations": {names.REPLACES: f"{copy.namespace}/{copy.name}-larger"}}
+        update(seen, site, Update(copy, patch), plan)
+
+
+def forward_to_jobs(seen: Observation, workload: Workload, site: Site, copy: Copy, plan: Plan) -> None:
+    for local, remote in seen.pairs(site):
+        if seen.kind and remote and not remote.result:
+            # Comparing the fields instead would fight with the worker's defaults and webhooks for ever.
+            edited = remote.source is None or remote.source.spec != local.edits_digest
+            if edited or workload.elastic:
+                patch = _job_patch(seen.kind, local, remote, workload, copy)
+                if edited or patch:
+                    update(seen, site, Update(remote, patch, copy_of=local), plan)
+
+
+def _job_patch(kind: Kind, local: Job, remote: Job, workload: Workload, copy: Copy) -> Json:
+    stored, wanted = remote.packed.unpack(), remote.packed.unpack()
+    if remote.source is None:
+        kind.keep_result(wanted)
+    if remote.source is None or remote.source.spec != local.edits_digest:
+        fresh = kind.copy(local.packed.unpack(), workload.packed.unpack())
+        for path in kind.forwarded:
+            put(wanted, path, dig(fresh, path))
+        if priority_class := fresh["metadata"]["labels"].get(names.PRIORITY_CLASS):
+            wanted["metadata"]["labels"][names.PRIORITY_CLASS] = priority_class
+    if workload.elastic:
+        # The size comes from what the worker has admitted, never from the job, which may have grown again.
+        kind.resize(wanted, local.packed.unpack(), dict(copy.counts))
+        prebuilt_name(wanted, copy.name)
+    return merge_patch(stored, wanted)
+
+
+def hand_over(seen: Observation, replaced: Workload, plan: Plan) -> bool:
+    """An elastic job that grows gets a new Workload, which takes over the run. False if there is none."""
+    successor = next((one for one in seen.family if not one.finished), None)
+    if successor and (successor.reserved_at or successor.evicted or not successor.active):
+        plan.write(SetRecord(successor, replaced.record))
+    return successor is not None
+
+
+def grow(seen: Observation, workload: Workload, run: Run, site: Site, current: Copy, plan: Plan) -> None:
+    """Offers the larger Workload to the run's own worker. The job runs on under `current` meanwhile."""
+    larger = site.copy_of(workload)
+    if larger and larger.admitted and not larger.trouble:
+        plan.write(SetRecord(workload, workload.record.but(run=run.but(copy_uid=larger.uid))))
+    else:
+        holder = next((one for one in site.copies if one.admitted and not one.finished), current)
+        wait = keep_offer(seen, Offer(workload, replaces=holder.name), site, plan)
+        explain(
+            seen, workload, f"Waiting to grow on {site.name}: {wait}", plan, since=workload.reserved_at or 0
+        )
+
+
+def keep_offer(seen: Observation, offer: Offer, site: Site, plan: Plan) -> str:
+    """Keeps a copy on a worker that is already chosen, and returns what it is waiting for."""
+    copy, refusal = site.copy_of(offer.workload), seen.notes.refusals.get(site.name)
+    if copy and (copy.finished or not copy.active) and not copy.deleting:
+        plan.on(site.name, Delete(copy))
+    elif copy is None and refusal and seen.now < retry_at(refusal):
+        plan.look_again(retry_at(refusal))
+    elif copy is None:
+        plan.on(site.name, offer)
+    return (copy.waiting_for or copy.trouble if copy else refusal and refusal.message) or "no answer yet"
+
+
+def drop_replaced_copies(seen: Observation, workload: Workload, run: Run, site: Site, plan: Plan) -> None:
+    in_use = {workload.name, *(job.workload for job in site.jobs)}
+    for copy in site.copies:
+        idle = copy.finished or not copy.admitted
+        if idle and copy.name not in in_use and copy.uid != run.copy_uid and not copy.deleting:
+            plan.on(site.name, Delete(copy, unless_changed=True))

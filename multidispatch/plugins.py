@@ -1,0 +1,6 @@
+"""The public Python API: what a plug-in may import. Every other module is internal."""
+
+from multidispatch.api.resources import Resource
+from multidispatch.kinds.base import Kind, Result
+
+__all__ = ["Kind", "Resource", "Result"]
