@@ -1,36 +1,86 @@
 """Chooses the clusters to offer a Workload to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from multidispatch.api.record import Attempt
+from multidispatch.api.policy import Strategy
 from multidispatch.api.workload import MAX_NOMINATIONS
-from multidispatch.placement.request import Cluster, Placement, Request
-
-TURN = 10.0
-
-
-def retry_at(attempt: Attempt) -> float:
-    """When a cluster that failed a job may be offered it again."""
-    return attempt.ended.timestamp() + (min(2.0**attempt.failures, 300) if attempt.failures else 0)
+from multidispatch.placement.best_fit import best_fit
+from multidispatch.placement.estimate import Fit
+from multidispatch.placement.rank import rank
+from multidispatch.placement.request import Cluster, Context, Placement, Request
 
 
-def place(request: Request, clusters: Sequence[Cluster]) -> Placement:
-    placement, usable = Placement(), []
-    for cluster in clusters:
-        attempt = request.attempts.get(cluster.name)
-        if cluster.unavailable:
-            placement.reasons[cluster.name] = cluster.unavailable
-        elif attempt and request.now < retry_at(attempt):
-            placement.reasons[cluster.name] = attempt.message
-            placement.look_again(retry_at(attempt))
-        else:
-            usable.append(cluster.name)
-    together = tuple(name for name in usable if name not in request.former_winners)[:MAX_NOMINATIONS]
-    turns = [together] * bool(together) + [(name,) for name in usable if name in request.former_winners]
-    if turns:
-        current = next((i for i, turn in enumerate(turns) if set(turn) & set(request.nominated)), None)
-        over = current is not None and request.now >= request.offered_at + TURN
-        placement.clusters = turns[((current or 0) + over) % len(turns)]
-        if len(turns) > 1:
-            placement.look_again(max(request.offered_at + TURN, request.now + 1))
+def place(request: Request, context: Context, clusters: Iterable[Cluster]) -> Placement:
+    placement = Placement()
+    ranked = rank(request, context, clusters, placement)
+    if context.policy.strategy is Strategy.EXTERNAL:
+        return _external(request, placement)
+    former = [cluster for cluster in ranked if cluster.name in request.former_winners]
+    fresh = [cluster for cluster in ranked if cluster.name not in request.former_winners] if former else ranked
+    chosen = _STRATEGIES[context.policy.strategy](request, context, fresh, placement)
+    if former and (alone := _former_winners_turn(request, context, former, chosen, placement)):
+        chosen = [alone]
+    placement.clusters = tuple(cluster.name for cluster in chosen)
+    if context.policy.strategy is Strategy.BEST_FIT:
+        placement.one_at_a_time = frozenset(cluster.name for cluster in chosen if cluster.estimate.preempts)
     return placement
+
+
+def _all_at_once(request: Request, context: Context, ranked: list[Cluster], _: Placement) -> list[Cluster]:
+    return _nominated_first(request, ranked)[:MAX_NOMINATIONS]
+
+
+def _incremental(request: Request, context: Context, ranked: list[Cluster], placement: Placement) -> list[Cluster]:
+    tuning = context.policy.incremental
+    count = sum(cluster.name in request.nominated for cluster in ranked)
+    if count == 0 or request.now >= request.offered_at + tuning.interval:
+        count += tuning.step
+    elif count < len(ranked):
+        placement.look_again(request.offered_at + tuning.interval)
+    return _nominated_first(request, ranked)[: min(count, MAX_NOMINATIONS)]
+
+
+def _nominated_first(request: Request, ranked: list[Cluster]) -> list[Cluster]:
+    return sorted(ranked, key=lambda cluster: cluster.name not in request.nominated)
+
+
+def _external(request: Request, placement: Placement) -> Placement:
+    """Someone else nominates. The admin's limits and our own safety rules still hold."""
+    placement.clusters = request.nominated
+    for name in request.nominated:
+        if name not in placement.estimates:
+            placement.barred.setdefault(name, "it is not one of this check's clusters")
+        elif name in request.former_winners and len(request.nominated) > 1:
+            placement.barred[name] = "the job ran there a moment ago, so it must be nominated alone"
+    return placement
+
+
+def _former_winners_turn(
+    request: Request, context: Context, former: list[Cluster], chosen: list[Cluster], placement: Placement
+) -> Cluster | None:
+    """Former winners come last, each alone, and only while the other clusters have nothing to give."""
+    patience = context.policy.best_fit.widen_after
+    due = request.offered_at + patience
+    hopeful = [cluster for cluster in former if cluster.estimate.fit <= Fit.UNKNOWN]
+    others_can = any(cluster.estimate.fit is not Fit.NEVER for cluster in chosen)
+    if holder := next((cluster for cluster in former if cluster.name in request.nominated), None):
+        if request.now < due or holder.name in request.preempting:
+            placement.look_again(max(due, request.now + 1))
+            return holder
+        return None if others_can else next((one for one in hopeful if one is not holder), holder)
+    if not others_can:
+        return former[0]
+    untried = any(one.estimate.fit <= Fit.UNKNOWN and one.name not in request.nominated for one in chosen)
+    if not hopeful or untried:
+        return None
+    if request.now >= due or (hopeful[0].estimate.has_room and not request.awaits_answer(patience)):
+        return hopeful[0]
+    placement.look_again(due)
+    return None
+
+
+_STRATEGIES = {
+    Strategy.BEST_FIT: best_fit,
+    Strategy.ALL_AT_ONCE: _all_at_once,
+    Strategy.INCREMENTAL: _incremental,
+}

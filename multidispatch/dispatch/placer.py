@@ -1,0 +1,123 @@
+"""Feeds pure placement from the caches, and wakes waiting jobs when room appears."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from multidispatch.api.objects import JobKey
+from multidispatch.api.policy import PolicySpec, Strategy
+from multidispatch.api.wishes import read_wishes
+from multidispatch.dispatch.actions import Nominate, Plan
+from multidispatch.dispatch.capacity import Capacity
+from multidispatch.dispatch.observation import Observation
+from multidispatch.dispatch.waiting import Shape, WaitingRoom
+from multidispatch.fleet.connection import Connection
+from multidispatch.fleet.fleet import Fleet
+from multidispatch.kinds.job import Job
+from multidispatch.kube.workqueue import WorkQueue
+from multidispatch.placement.demand import Demand
+from multidispatch.placement.estimate import BLIND, Estimate, Fit
+from multidispatch.placement.extensions import Extensions, describe
+from multidispatch.placement.place import place
+from multidispatch.placement.request import Cluster, Context, Placement, Request
+
+
+class Placer:
+    def __init__(self, fleet: Fleet, extensions: Extensions) -> None:
+        self.on_room: list[Callable[[JobKey], None]] = []
+        self._fleet = fleet
+        self._manager = fleet.manager
+        self._extensions = extensions
+        self._capacity: dict[str, Capacity] = {}
+        self._claims: dict[JobKey, set[str]] = {}
+        self._room = WaitingRoom()
+        self._changes: WorkQueue[str] = WorkQueue("capacity", self._wake_jobs_for)
+        fleet.on_connect.append(self._connected)
+        fleet.on_health.append(self._forget_if_removed)
+
+    async def run(self) -> None:
+        await self._changes.run()
+
+    def place(self, config: str, seen: Observation, request: Request) -> Placement:
+        pool, job, key = self._manager.policies.pool(config), seen.members[0], seen.key
+        assert seen.workload is not None
+        self._drop_claims(key, keep=request.nominated)
+        replicas = len(seen.family) if seen.kind and seen.kind.workload_per_replica else 1
+        raw = seen.workload.packed.unpack()
+        demand = Demand.of(raw, replicas)
+        shape = Shape(config, demand, (key.kind, job.wishes, raw["spec"].get("priority")))
+        namespace = self._manager.namespaces.get(key.namespace)
+        context = Context(
+            policy=pool.policy,
+            namespace=key.namespace,
+            namespace_labels=namespace.metadata.labels if namespace else {},
+            wishes=read_wishes(job.wishes),
+            scout=self._room.is_first(key, shape),
+            job=describe(key, job.packed.unpack(), demand) if any(self._extensions) else None,
+            filters=self._extensions.filters,
+            scorers=self._extensions.scorers,
+        )
+        # While the first offer is on its way, no other cluster matters.
+        patient = pool.policy.strategy is Strategy.BEST_FIT and request.awaits_answer(seen.rules.patience)
+        if patient and not request.declined:
+            placement = place(request, context, self._clusters(job, demand, pool.policy, request.nominated, pool.clusters))
+            if placement.clusters == request.nominated:
+                placement.complete = False
+                return placement
+        placement = place(request, context, self._clusters(job, demand, pool.policy, pool.clusters, pool.clusters))
+        if placement.clusters == request.nominated:
+            self._room.enter(key, shape, frozenset((*request.nominated, *placement.barred)))
+        return placement
+
+    def planned(self, key: JobKey, seen: Observation | None, plan: Plan) -> None:
+        """Counts new offers at once, before any request, so that the next job of a burst sees them."""
+        for action in plan.on_manager:
+            if isinstance(action, Nominate):
+                self._drop_claims(key, keep=action.clusters)
+                for cluster, usage in action.claims:
+                    if capacity := self._capacity.get(cluster):
+                        capacity.claim(key, usage)
+                        self._claims.setdefault(key, set()).add(cluster)
+        if not plan.waiting:
+            self._drop_claims(key, keep=())
+            if next_in_line := self._room.leave(key):
+                self._wake(next_in_line)
+
+    def _clusters(
+        self, job: Job, demand: Demand, policy: PolicySpec, names: tuple[str, ...], allowed: tuple[str, ...]
+    ) -> Iterator[Cluster]:
+        for name in names:
+            if names is allowed or name in allowed:
+                cluster = self._manager.clusters.get(name)
+                unavailable = (cluster and cluster.why_closed) or self._fleet.why_not(name, job)
+                labels = cluster.metadata.labels if cluster else {}
+                yield Cluster(name, labels, self._estimate(name, demand, policy), unavailable)
+
+    def _estimate(self, cluster: str, demand: Demand, policy: PolicySpec) -> Estimate:
+        capacity, template = self._capacity.get(cluster), policy.follow.namespace
+        return capacity.estimate(demand, template.cluster_queue_on(cluster) if template else None) if capacity else BLIND
+
+    def _drop_claims(self, key: JobKey, keep: tuple[str, ...]) -> None:
+        if claims := self._claims.pop(key, None):
+            for cluster in claims.difference(keep).intersection(self._capacity):
+                self._capacity[cluster].drop_claim(key)
+            if kept := claims.intersection(keep):
+                self._claims[key] = kept
+
+    def _connected(self, cluster: str, connection: Connection) -> None:
+        self._capacity[cluster] = Capacity(connection, partial(self._changes.add, cluster))
+
+    def _forget_if_removed(self, cluster: str) -> None:
+        if cluster not in self._fleet.workers:
+            self._capacity.pop(cluster, None)
+
+    async def _wake_jobs_for(self, cluster: str) -> None:
+        for shape in self._room.shapes():
+            pool = self._manager.policies.pool(shape.config)
+            if cluster in pool.clusters and (jobs := self._room.next_for(shape, cluster)):
+                estimate = self._estimate(cluster, shape.demand, pool.policy)
+                for key in jobs if estimate.fit <= Fit.UNKNOWN else ():
+                    self._wake(key)
+
+    def _wake(self, key: JobKey) -> None:
+        for handler in self.on_room:
+            handler(key)
