@@ -41,11 +41,18 @@ def _matching(pattern: str, description: str) -> AfterValidator:
 
 def _server_pattern(text: str) -> str:
     url = urlsplit(text)
-    if url.scheme != "https" or not re.fullmatch(r"(\*\.)?[^*]+", url.hostname or ""):
+    if url.scheme != "https" or url.port == 0 or not re.fullmatch(r"(\*\.)?[^*]+", url.hostname or ""):
         raise ValueError(
             f"{text[:80]!r} is not a server; write it like https://host:6443 or https://*.domain"
         )
     return text
+
+
+def _path(text: object) -> Path:
+    try:
+        return Path(str(text).strip()).expanduser()
+    except RuntimeError:
+        raise ValueError(f"{str(text)[:80]!r} starts with an unknown home folder; write it in full") from None
 
 
 def _lower(text: object) -> str:
@@ -54,7 +61,7 @@ def _lower(text: object) -> str:
 
 Duration = Annotated[float, BeforeValidator(lambda value: parse_duration(str(value)))]
 ListenAddress = Annotated[Address, BeforeValidator(_address)]
-UserPath = Annotated[Path, BeforeValidator(lambda value: Path(str(value).strip()).expanduser())]
+UserPath = Annotated[Path, BeforeValidator(_path)]
 Name = Annotated[
     str,
     _matching(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", "a name: up to 63 lower-case letters, digits and '-'"),

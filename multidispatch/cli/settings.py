@@ -51,7 +51,7 @@ def _read_file(file: Path) -> dict[str, Any]:
     values = {str(key).strip(): value for key, value in document.items() if value is not None}
     # A relative path means the same wherever the controller is started from.
     paths = {key: values[key].strip() for key in _PATHS if isinstance(values.get(key), str)}
-    return values | {key: file.parent / Path(path).expanduser() for key, path in paths.items()}
+    return values | {key: file.parent / path for key, path in paths.items() if not path.startswith("~")}
 
 
 def _key_of(variable: str) -> str | None:

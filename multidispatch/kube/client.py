@@ -68,6 +68,8 @@ class Client:
             yield page
             if not (token := page["metadata"].get("continue")):
                 return
+            if query.get("continue") == str(token):
+                raise UnreachableError(f"the server keeps sending the same page of {resource.plural}")
             query["continue"] = str(token)
 
     async def list_all(

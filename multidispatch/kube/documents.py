@@ -45,7 +45,8 @@ def parse_document(content: bytes) -> object:
         documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
     except DocumentError:
         raise
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
+    except (yaml.YAMLError, RecursionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        # PyYAML lets built-in errors escape for a value that does not fit its tag, like `!!bool maybe`.
         mark = getattr(error, "problem_mark", None)
         where = f"; look at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         hint = " (YAML is indented with spaces, not tabs)" if "\n\t" in text else ""

@@ -43,6 +43,7 @@ class _Entry(Generic[View]):
     version: int
     view: View | None
     """None for an object that the view function skips, or that we deleted ahead of the watch."""
+    deleted: bool = False
 
 
 class Informer(Generic[View]):
@@ -120,8 +121,8 @@ class Informer(Generic[View]):
         """Hides an object that is known to be gone, until the watch catches up."""
         entry = self._entries.get((namespace, name))
         if entry and entry.uid == uid:
-            old, entry.view, entry.version = entry.view, None, -1
-            self._notify(Change(old, None))
+            self._entries[namespace, name] = _Entry(uid, entry.version, None, deleted=True)
+            self._notify(Change(entry.view, None))
 
     def clear(self) -> None:
         self.synced.clear()
@@ -172,19 +173,19 @@ class Informer(Generic[View]):
         return int(page["metadata"]["resourceVersion"]) < self._version
 
     async def _list(self) -> None:
-        before = {key: entry.version for key, entry in self._entries.items()}
+        before = dict(self._entries)
         listed: dict[tuple[str, str], _Entry[View]] = {}
         async for page in self.client.pages(self.resource, self._namespace, selector=self._selector):
             version = int(page["metadata"]["resourceVersion"])
             for raw in page["items"]:
                 key, uid, item_version = _identify(raw)
                 known = self._entries.get(key)
-                same = known and (known.uid, known.version) == (uid, item_version)
+                same = known and not known.deleted and (known.uid, known.version) == (uid, item_version)
                 listed[key] = known if known and same else _Entry(uid, item_version, self._view(raw))
         # What we wrote while the pages were coming may be newer than they are.
         for key, entry in self._entries.items():
-            deleted = entry.version < 0 and key in listed and listed[key].uid == entry.uid
-            if before.get(key) != entry.version and (entry.version > version or deleted):
+            deleted = entry.deleted and key in listed and listed[key].uid == entry.uid
+            if before.get(key) is not entry and (entry.version > version or deleted):
                 listed[key] = entry
         # Swapped in whole, so that no reader sees half a cluster.
         previous, self._entries, self._version = self._entries, listed, version
@@ -218,7 +219,7 @@ class Informer(Generic[View]):
     def _store(self, raw: Json) -> None:
         key, uid, version = _identify(raw)
         old = self._entries.get(key)
-        if old and (old.version >= version or (old.version < 0 and old.uid == uid)):
+        if old and (old.version >= version or (old.deleted and old.uid == uid)):
             return
         new = self._entries[key] = _Entry(uid, version, self._view(raw))
         self._notify(Change(old.view if old else None, new.view))

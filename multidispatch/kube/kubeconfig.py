@@ -63,12 +63,15 @@ def read_cluster(cluster: Json, identity: Identity | None = None) -> Endpoint:
     proxy = _text(cluster, "proxy-url")
     if proxy and not proxy.startswith(("http://", "https://")):
         raise CredentialError("proxy-url must start with http:// or https://; SOCKS is not supported")
+    server_name = _text(cluster, "tls-server-name")
+    if server_name and not _is_host(server_name.lower()):
+        raise CredentialError("`tls-server-name` must be a DNS name or IP address")
     identity = identity or Identity()
     endpoint = Endpoint(
         server=_server(_text(cluster, "server") or ""),
         credentials=identity,
         ca=_pem(cluster, "certificate-authority-data"),
-        tls_server_name=_text(cluster, "tls-server-name"),
+        tls_server_name=server_name,
         proxy=proxy,
     )
     endpoint.tls_context(identity)  # Raises now what the first request would.
@@ -185,4 +188,6 @@ def _server(text: str) -> str:
 def _is_host(host: str) -> bool:
     if len(host) <= 253 and re.fullmatch(rf"{_DNS_LABEL}(\.{_DNS_LABEL})*", host):
         return True
-    return ipaddress.ip_address(host) is not None
+    with suppress(ValueError):
+        return ipaddress.ip_address(host) is not None
+    return False

@@ -42,6 +42,23 @@ class _LibraryCredentials:
         """The library renews on a timer."""
 
 
+@dataclass
+class _TokenFile:
+    """Read each time, as it may be rotated. The library would read it only once."""
+
+    path: Path
+    pair: Identity
+
+    async def current(self) -> Identity:
+        try:
+            return replace(self.pair, token=self.path.read_text("utf-8-sig", "replace").strip() or None)
+        except OSError as error:
+            raise CredentialError(f"cannot read {self.path}: {error.strerror}") from None
+
+    def rejected(self) -> None:
+        """The next request reads the file anyway."""
+
+
 async def load_own_config(kubeconfig: Path | None = None, context: str | None = None) -> OwnConfig:
     """From the given file, else $KUBECONFIG, else the Pod we run in, else ~/.kube/config."""
     listed = [Path(path) for path in os.environ.get("KUBECONFIG", "").split(os.pathsep) if path]
@@ -66,9 +83,14 @@ async def _from_files(paths: list[Path], context_name: str | None, configuration
     context = _first(configs, "context", name)
     cluster, user = (
         _first(configs, "cluster", context["cluster"]),
-        _first(configs, "user", context.get("user")),
+        _first(configs, "user", context["user"]) if context.get("user") else {},
     )
-    if any(key.startswith("as") for key in user):
+    if not cluster.get("server", "").strip().startswith(("https://", "http://")):
+        raise CredentialError("the kubeconfig's `server` must be a URL that starts with https://")
+    if user.get("password") and not (user.keys() - {"username", "password"}):
+        raise CredentialError("basic authentication is not supported; use a token or a client certificate")
+    user.pop("password", None)  # The library's Basic header would go out as a token.
+    if any(key.startswith("as") and value for key, value in user.items()):
         raise CredentialError("impersonation (`as`) is not supported; use that user's own credentials")
     # The library runs a plugin once and without a timeout, so plugins go through our own runner.
     plugin = user.pop("exec", None)
@@ -83,6 +105,8 @@ async def _from_files(paths: list[Path], context_name: str | None, configuration
     }
     await KubeConfigLoader(single, active_context="-").load_and_set(configuration)
     endpoint = replace(_endpoint(configuration, pair), ca=ca)
+    if user.get("tokenFile") and not user.get("token"):
+        endpoint = replace(endpoint, credentials=_TokenFile(Path(user["tokenFile"]), pair))
     if plugin:
         credentials = ExecCredentials(
             command=(plugin["command"], *(plugin.get("args") or ())),
@@ -106,6 +130,8 @@ def _read(path: Path) -> Json:
         for entry in config.get(f"{what}s") or ():
             section = entry.get(what) or {}
             section |= {key: str(path.parent / section[key]) for key in _FILE_KEYS if section.get(key)}
+            if "/" in (plugin := section.get("exec") or {}).get("command", ""):
+                plugin["command"] = str(path.parent.absolute() / plugin["command"])
     return config
 
 

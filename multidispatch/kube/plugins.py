@@ -78,6 +78,8 @@ class ExecCredentials:
             )
         except OSError as error:
             raise CredentialError(f"cannot be started: {error.strerror}") from None
+        except (TypeError, ValueError):
+            raise CredentialError("cannot be started: its `args` and `env` must be plain text") from None
         try:
             async with asyncio.timeout(PLUGIN_TIMEOUT):
                 output = b""
@@ -90,10 +92,12 @@ class ExecCredentials:
         except TimeoutError:
             raise CredentialError(f"did not finish within {PLUGIN_TIMEOUT:g}s") from None
         finally:
-            if process.returncode is None:
-                with suppress(ProcessLookupError):
+            # A child of the plugin may outlive it and hold the pipe, which closes only once read to its end.
+            if process.returncode is None or (process.stdout and not process.stdout.at_eof()):
+                with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
-                await process.wait()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(process.communicate(), SHORTEST_PAUSE)
 
 
 def describe_cluster(endpoint: Endpoint, config: object = None) -> Json:

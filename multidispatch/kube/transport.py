@@ -113,6 +113,9 @@ class Transport:
         except (aiohttp.ClientResponseError, aiohttp.InvalidURL) as error:
             # Their text quotes URLs, and a proxy's may hold a password.
             raise UnreachableError(f"the connection gave no valid HTTP: {type(error).__name__}") from None
+        except (aiohttp.ServerDisconnectedError, aiohttp.ClientPayloadError):
+            # Their text quotes what came so far, in which a proxy may have echoed our token.
+            raise UnreachableError("the connection ended before the answer was complete") from None
         except aiohttp.ClientConnectorError as error:
             cause = error.os_error.strerror or error.os_error
             raise UnreachableError(f"cannot connect to {error.host}:{error.port}: {cause}") from error
@@ -149,11 +152,11 @@ class Transport:
                 error = await _error_from(response, identity)
             if error.status == HTTPStatus.UNAUTHORIZED:
                 self.endpoint.credentials.rejected()
-            if (seconds := response.headers.get("Retry-After", "")).isdecimal():
+            if paused := (seconds := response.headers.get("Retry-After", "")).isdecimal():
                 self._quiet_until = time.monotonic() + min(float(seconds), MAX_RETRY_AFTER)
             tries += 1
             # Only a 429 promises that nothing was done, which makes a write safe to repeat.
-            if error.status != HTTPStatus.TOO_MANY_REQUESTS or not seconds or tries == THROTTLED_TRIES:
+            if error.status != HTTPStatus.TOO_MANY_REQUESTS or not paused or tries == THROTTLED_TRIES:
                 raise error
 
     def _tls_context(self, identity: Identity) -> ssl.SSLContext:

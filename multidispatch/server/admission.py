@@ -35,9 +35,12 @@ class Admission:
 async def _read_review(http: web.Request) -> Json:
     try:
         request: Json = orjson.loads(await http.read())["request"]
-        if request["uid"] and request["object"]["apiVersion"] and request["object"]["kind"]:
+        job = request["object"]
+        labels = dig(job, "metadata.labels", {})
+        texts = (request["namespace"], job["apiVersion"], job["kind"], *labels.values())
+        if request["uid"] and all(isinstance(text, str) for text in texts):
             return request
-    except (orjson.JSONDecodeError, KeyError, TypeError):
+    except (orjson.JSONDecodeError, AttributeError, KeyError, TypeError):
         pass
     raise web.HTTPBadRequest(text="expected an admission.k8s.io/v1 AdmissionReview with an object")
 

@@ -1,0 +1,82 @@
+import asyncio
+
+import pytest
+
+from multidispatch.kube import workqueue
+from multidispatch.kube.errors import KubeError
+from multidispatch.kube.tasks import running
+from multidispatch.kube.workqueue import WorkQueue
+from tests.kube.mock import hang, until
+
+
+def recording(then=None, **options):
+    handled = []
+
+    async def handle(key):
+        handled.append(key)
+        if then:
+            await then()
+
+    return WorkQueue("test", handle, **options), handled
+
+
+async def test_keys_are_queued_once_and_fresh_ones_go_before_the_backlog():
+    queue, handled = recording()
+    for key, backlog in [("old", True), ("a", True), ("a", False), ("b", False), ("a", False), ("b", True)]:
+        queue.add(key, backlog=backlog)
+    async with running(queue.run()):
+        await until(lambda: "old" in handled)
+    assert handled == ["a", "b", "old"]
+
+
+async def test_a_key_added_while_busy_runs_once_more_afterwards():
+    finish = asyncio.Event()
+    queue, handled = recording(finish.wait, concurrency=2)
+    async with running(queue.run()):
+        queue.add("a")
+        await until(lambda: handled)
+        for key in "aabc":
+            queue.add(key)
+        await until(lambda: "b" in handled)
+        assert handled == ["a", "b"]
+        finish.set()
+        await until(lambda: len(handled) == 4)
+    assert (handled[2:], len(queue)) == (["c", "a"], 0)
+
+
+@pytest.mark.parametrize("error", [KubeError("down"), KeyError("bug")])
+async def test_a_failing_key_backs_off_further_until_it_succeeds(monkeypatch, error):
+    counts, outcomes = [], [error, error, None, error, None]
+    monkeypatch.setattr(workqueue, "backoff", lambda failures, **_: counts.append(failures) or 0)
+    monkeypatch.setattr(workqueue.log, "exception", lambda *_, **__: None)
+
+    async def fail():
+        if outcome := outcomes.pop(0):
+            raise outcome
+
+    queue, handled = recording(fail)
+    async with running(queue.run()):
+        queue.add("a")
+        await until(lambda: len(handled) == 3)
+        queue.add("a")
+        await until(lambda: not outcomes)
+    assert counts == [1, 2, 1]
+
+
+@pytest.mark.parametrize("delays", [(0, 3600), (3600, 0)])
+async def test_the_earlier_of_two_timers_holds(delays):
+    queue, handled = recording()
+    async with running(queue.run()):
+        for seconds in delays:
+            queue.add_after("a", seconds)
+        await until(lambda: handled)
+    assert handled == ["a"]
+
+
+async def test_a_failing_background_task_ends_the_block_with_its_error():
+    async def fail():
+        raise KubeError("down")
+
+    with pytest.raises(KubeError, match="down"):
+        async with running(fail()):
+            await hang()
