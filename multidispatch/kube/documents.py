@@ -1,6 +1,7 @@
 """Reading a YAML or JSON file as people really save it."""
 
 import codecs
+import re
 from collections.abc import Hashable
 from contextlib import suppress
 from typing import Any
@@ -9,6 +10,11 @@ import orjson
 import yaml
 
 MAX_DOCUMENT_BYTES = 1 << 20
+_HINTS = {
+    "\xa0": "it has no-break spaces, as text copied from a web page does; retype them",
+    r"(?m)^[ \t]*//": "a comment starts with #, not //",
+    "\n\t": "YAML is indented with spaces, not tabs",
+}
 
 
 class DocumentError(ValueError):
@@ -49,7 +55,7 @@ def parse_document(content: bytes) -> object:
         # PyYAML lets built-in errors escape for a value that does not fit its tag, like `!!bool maybe`.
         mark = getattr(error, "problem_mark", None)
         where = f"; look at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        hint = " (YAML is indented with spaces, not tabs)" if "\n\t" in text else ""
+        hint = next((f" ({hint})" for pattern, hint in _HINTS.items() if re.search(pattern, text)), "")
         raise DocumentError(f"it is not valid YAML or JSON{where}{hint}") from None
     if len(documents) > 1:
         raise DocumentError("it holds several YAML documents; keep one")

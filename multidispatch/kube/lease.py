@@ -140,6 +140,9 @@ class Election:
         if acting:
             with suppress(KubeError, TimeoutError):
                 async with asyncio.timeout(RELEASE_TIMEOUT):
-                    await self._reload()
-                    self._lease["spec"]["holderIdentity"] = ""
-                    await self._client.replace(_Leases(), self._lease)
+                    while True:
+                        await self._reload()
+                        self._lease["spec"]["holderIdentity"] = ""
+                        with suppress(ConflictError):  # A renewal that we cancelled may land only now.
+                            await self._client.replace(_Leases(), self._lease)
+                            return

@@ -28,7 +28,7 @@ def from_exec(cluster):
 
 
 def from_profile(cluster, provider="cloud"):
-    providers = [{"name": provider, "cluster": {"server": "https://east.example"} | (cluster or {})}]
+    providers = [{"name": provider, "cluster": kubeconfig(cluster)["clusters"][1]["cluster"]}]
     profile = ClusterProfile.model_validate(METADATA | {"status": {"accessProviders": providers}})
     source = cluster_from(clusterProfileRef={"name": "east"})
     return endpoint_of(source, None, None if cluster is None else profile, SETTINGS)

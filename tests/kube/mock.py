@@ -55,9 +55,10 @@ async def server(handler: Handler, tls: ssl.SSLContext | None = None) -> AsyncIt
 
 @asynccontextmanager
 async def client_of(handler: Handler, prefix: str = "", credentials=None) -> AsyncIterator[Client]:
+    ca = authority().certificate  # Without one, each client would load the system's, which is slow.
     async with (
         server(handler) as url,
-        Client(Endpoint(url + prefix, credentials or Identity(TOKEN))) as client,
+        Client(Endpoint(url + prefix, credentials or Identity(TOKEN), ca)) as client,
     ):
         yield client
 

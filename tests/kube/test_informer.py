@@ -107,11 +107,11 @@ async def test_all_pages_are_listed_and_then_changes_are_watched():
 
 async def test_a_dropped_watch_resumes_from_its_bookmark_without_listing():
     cluster = Cluster(5, job("a", 1))
-    async with following(cluster) as (informer, changes):
+    async with following(cluster) as (informer, _):
         cluster.version = 9
         cluster.send("MODIFIED", job("a", 6))
         cluster.send("BOOKMARK", {"metadata": {"resourceVersion": "9"}})
-        await until(lambda: len(changes) == 2)
+        await until(lambda: informer._version == 9)
         cluster.drop_watch()
         await until(lambda: len(cluster.watched_from) == 2)
         assert (cluster.watched_from, cluster.lists, list(informer)) == ([5, 9], 1, ["a@6"])

@@ -120,6 +120,8 @@ BROKEN = [
     (b"\x80", "UTF-8"),
     (f"token: {TOKEN}: x", "line 1"),
     ("a:\n\tb: c", "tabs"),
+    (TEXT.replace("contexts:", "contexts:\xa0"), "no-break spaces"),
+    ('{\n  // note\n  "a": "b"\n}', "not //"),
     ("a: !!bool maybe", "not valid YAML"),
     ("a: !!timestamp soon", "not valid YAML"),
     ("a: !!python/name:os.getcwd", "not valid YAML"),

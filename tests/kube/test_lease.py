@@ -16,7 +16,7 @@ DURATION = 70
 class Leases:
     def __init__(self, holder=None):
         self.lease, self.version, self.reads, self.refusals = None, 0, 0, 0
-        self.failing = self.lose_next_reply = False
+        self.failing = self.lose_next_reply = self.late_renewal = False
         if holder:
             self.give_to(holder)
 
@@ -38,6 +38,9 @@ class Leases:
             return status(500)
         if request.method != "GET":
             body = await request.json()
+            if self.late_renewal and not body["spec"]["holderIdentity"]:
+                self.late_renewal = False
+                self.give_to(self.holder)
             if self.lease and body["metadata"].get("resourceVersion") != str(self.version):
                 return status(409)
             self._store(body["spec"])
@@ -93,7 +96,7 @@ async def test_of_two_candidates_one_leads_and_a_clean_stop_hands_over_at_once()
         async with candidate(leases) as (second, second_leads, _):
             await looks_again(leases)
             assert (leases.holder, second_leads.is_set()) == (first.identity, False)
-            leases.give_to(first.identity)
+            leases.late_renewal = True
             task.cancel()
             await until(second_leads.is_set)
             assert leases.holder == second.identity
