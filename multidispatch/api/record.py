@@ -71,6 +71,8 @@ class Record(Stored):
 
     run: Run | None = None
     attempts: tuple[Attempt, ...] = ()
+    offered_again: str | None = None
+    """A former winner that may hold an offer, under which a late create could start the job."""
 
     def after(self, *attempts: Attempt) -> "Record":
         return self.but(attempts=(*self.attempts, *attempts)[-KEPT_ATTEMPTS:])

@@ -103,7 +103,7 @@ class Workload:
     def clusters(self) -> set[str]:
         """Every cluster that it names."""
         recorded = self.record.run.cluster if self.record.run else None
-        return set(filter(None, (*self.nominated, self.cluster_name, recorded)))
+        return set(filter(None, (*self.nominated, self.cluster_name, recorded, self.record.offered_again)))
 
     def check(self, name: str) -> Check:
         return next((check for check in self.checks if check.name == name), Check(name, "", ""))

@@ -124,7 +124,7 @@ class Executor:
                 run, before = record.run, workload.record.run
                 if run and run.ending and before and not before.ending:
                     self._warn(workload, run.ending.reason, f"{run.cluster}: {run.ending.message}")
-                elif run is None:
+                elif before and run is None:
                     self._metrics.retried(record.attempts[-1].cluster, record.attempts[-1].reason)
 
     def _warn(self, workload: Workload, reason: str, note: str) -> None:

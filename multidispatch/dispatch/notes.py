@@ -44,7 +44,7 @@ class Notes:
         match action:
             case actions.Nominate():
                 self.offered_at = now
-            case actions.SetRecord():
+            case actions.SetRecord(workload, record) if record.run or workload.record.run:
                 self.offered_to, self.refusals = frozenset(), {}
             case actions.Commit():
                 self.committed_at, self.cleaned_at = now, 0.0

@@ -1,5 +1,7 @@
 """From quota on the manager to a recorded winner."""
 
+from dataclasses import replace
+
 import pytest
 
 from multidispatch.dispatch.decision.offer import LATE_CREATE_WINDOW
@@ -94,5 +96,8 @@ def test_a_former_winner_is_not_nominated_with_others_while_a_create_may_be_late
 
 def test_a_former_winner_gets_its_offer_only_once_the_others_are_withdrawn():
     local, notes = waiting(nominated="a", attempts=(won_before("a", ago=1),)), Notes(offered_at=NOW)
+    (action,) = plan_for(local, job(), notes=notes).on_manager
+    assert action.record.offered_again == "a"
+    local = replace(local, record=action.record)
     assert steps(plan_for(local, job(), site("b", offer()), notes=notes)) == ["b: Delete Copy"]
     assert steps(plan_for(local, job(), notes=notes)) == ["a: Offer"]

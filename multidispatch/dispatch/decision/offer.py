@@ -13,6 +13,7 @@ from multidispatch.dispatch.actions import (
     SetRecord,
 )
 from multidispatch.dispatch.decision.explain import explain, waiting_for
+from multidispatch.dispatch.decision.late import account_for_offer
 from multidispatch.dispatch.decision.mirror import clear_activity
 from multidispatch.dispatch.observation import Observation, Site
 from multidispatch.fleet.health import Reach
@@ -28,6 +29,11 @@ def find_a_worker(seen: Observation, workload: Workload, plan: Plan) -> None:
         CheckState.READY,
     ):
         return
+    if cluster := workload.record.offered_again:
+        site = seen.sites[cluster]
+        live = any(is_live_offer(seen, workload, site, copy) for copy in site.copies)
+        if account_for_offer(seen, workload, site, plan, live=live):
+            return
     if problem := _problem(seen, workload):
         plan.write(SetCheck(workload, CheckState.REJECTED, problem))
     elif not workload.may_run:
@@ -88,7 +94,7 @@ def _record_winner(seen: Observation, workload: Workload, plan: Plan) -> bool:
         run = Run(cluster=cluster, copy_uid=copy.uid, check=seen.rules.check, origin=seen.rules.origin)
         # Refusals are kept for the user, but never push out an attempt that reached a worker.
         refusals = list(seen.notes.refusals.values())[: KEPT_ATTEMPTS - len(workload.record.attempts)]
-        plan.write(SetRecord(workload, workload.record.after(*refusals).but(run=run)))
+        plan.write(SetRecord(workload, workload.record.after(*refusals).but(run=run, offered_again=None)))
     return True
 
 
@@ -102,6 +108,10 @@ def _make_offers(seen: Observation, workload: Workload, plan: Plan) -> None:
     if set(placement.clusters) != set(workload.nominated):
         if not _withdraw_from_former_winner(seen, workload, former_winners, placement, plan):
             plan.write(Nominate(workload, placement.clusters))
+        return
+    unrecorded = former_winners.intersection(workload.nominated)
+    if unrecorded and not workload.record.offered_again:
+        plan.write(SetRecord(workload, workload.record.but(offered_again=min(unrecorded))))
         return
     offers_out = {site.name for site in seen.sites.values() if site.up and site.copies}
     reasons = placement.reasons
