@@ -20,21 +20,21 @@ async def inspect(seen: Observation, workload: Workload, run: Run, connection: C
     # The copy is read first. Once it is gone, a job that is created late can no longer start.
     raw = await connection.copies.refresh(workload.name, namespace)
     remains = "its Workload" if raw and run.copy_uid == raw["metadata"]["uid"] else None
-    complaint, name_is_free = None, True
+    complaint, namesake = None, None
     if informer := connection.jobs.get(seen.key.kind):
         for member in seen.members:
             if raw := await informer.refresh(member.name, namespace):
-                name_is_free = False
+                namesake = raw["metadata"]["uid"]
                 if (job := informer.get(member.name, namespace)) and job.source_id in seen.sources:
                     remains = "the job"
                     if not job.started:
                         complaint = await _latest_warning(connection.client, namespace, job.uid)
-    if remains is None and name_is_free and await _has_live_pods(seen, connection.client):
+    if remains is None and await _has_live_pods(seen, connection.client, namesake):
         remains = "its Pods"
     return Inspection(run.copy_uid, started, remains, complaint)
 
 
-async def _has_live_pods(seen: Observation, client: Client) -> bool:
+async def _has_live_pods(seen: Observation, client: Client, namesake: str | None) -> bool:
     """Pods outlive a job that someone else deleted in the background, or orphaned."""
     if not (seen.kind and seen.kind.pod_label) or len(seen.key.name) > MAX_LABEL_LENGTH:
         return False
@@ -44,6 +44,13 @@ async def _has_live_pods(seen: Observation, client: Client) -> bool:
         )
     except ForbiddenError:
         return False
+    if namesake:  # Another job has taken the name. Its Pods carry the same label, and are not ours to await.
+        pods = [
+            pod
+            for pod in pods
+            for owner in dig(pod, "metadata.ownerReferences", ())
+            if owner["name"] == seen.key.name and owner["uid"] != namesake
+        ]
     return any(dig(pod, "status.phase") not in ("Succeeded", "Failed") for pod in pods)
 
 
