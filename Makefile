@@ -4,7 +4,7 @@ UV_VERSION := 0.13.15
 UV := .tools/bin/uv
 RUN := $(UV) run --locked --extra sandbox
 
-.PHONY: demo test quick lint unit e2e chaos format
+.PHONY: demo test quick lint unit e2e manifests chaos format
 
 demo: $(UV)
 	$(RUN) multidispatch demo
@@ -24,6 +24,9 @@ unit: $(UV)
 
 e2e: $(UV)
 	$(RUN) pytest e2e -v --durations=10 $(ARGS)
+
+manifests: $(UV)
+	$(RUN) python -m hack.generate
 
 chaos: $(UV)
 	$(RUN) python -m hack.chaos $(ARGS)

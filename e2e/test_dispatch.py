@@ -85,11 +85,7 @@ async def test_a_full_worker_is_passed_over(world):
     second = await world.submit("second", cpu=2)
 
     assert await second.wait_running() is not busy
-
-    async def withdrawn():
-        return await second.copy_on(busy) is None
-
-    await eventually(withdrawn)
+    assert await second.copy_on(busy) is None
 
 
 async def test_a_waiting_job_says_why_and_starts_when_there_is_room(world):
@@ -179,6 +175,7 @@ async def test_a_job_waits_for_the_managers_other_checks(world):
 
 async def test_a_worker_with_quota_but_a_pending_check_does_not_win(world):
     slow, quick = await world.set_up(4, 4)
+    await world.set_policy(strategy="AllAtOnce")
     check = queues.admission_check(f"{world.name}-provision", "none", "example.com/provision")
     for worker in (slow, quick):
         await world.apply(worker, check)

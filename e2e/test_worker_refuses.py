@@ -54,6 +54,7 @@ async def admission_policy(world, worker):
 
 async def assert_goes_elsewhere(world, refusing, other, words):
     await world.list_clusters(refusing.name)
+    await world.wait_cluster(refusing, "Active")
     job = await world.submit(run_for="0s")
     await job.wait_for_message(f"{refusing.name}: ", words)
 

@@ -75,7 +75,8 @@ async def test_the_others_carry_on_and_the_sick_worker_recovers(world):
     await world.list_clusters(sick.name)
     resident = await world.submit("resident")
     await resident.wait_running()
-    await world.list_clusters(healthy.name, sick.name)
+    await world.list_clusters(sick.name, healthy.name)
+    await world.set_policy(strategy="AllAtOnce")
 
     for number, (name, fault) in enumerate(FAULTS.items()):
         proxy.inject(fault)
@@ -91,9 +92,9 @@ async def test_the_others_carry_on_and_the_sick_worker_recovers(world):
 
 async def test_a_worker_that_hangs_on_writes_uses_up_only_its_own_budget(world):
     sick, healthy = await world.set_up(100, 100, proxied=True)
+    await world.set_policy(bestFit={"widenAfter": "2s"})
     proxy = world.proxies[sick.name]
     proxy.fault = on_writes(frozen)
-    await world.list_clusters(sick.name, healthy.name)
 
     jobs = [await world.submit(f"job-{number}") for number in range(WORKER_REQUESTS + 4)]
 

@@ -2,5 +2,6 @@
 
 from multidispatch.api.resources import Resource
 from multidispatch.kinds.base import Kind, Result
+from multidispatch.placement.request import ClusterInfo, JobInfo
 
-__all__ = ["Kind", "Resource", "Result"]
+__all__ = ["ClusterInfo", "JobInfo", "Kind", "Resource", "Result"]

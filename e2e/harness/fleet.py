@@ -2,11 +2,12 @@
 
 from contextlib import asynccontextmanager
 
+from multidispatch.api.crds import crds
 from multidispatch.api.resources import MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS
 from multidispatch.kinds.registry import BUILT_IN, POD_BASED
 from multidispatch.kube.tasks import running
 from multidispatch.sandbox.fleet import Sandbox
-from multidispatch.sandbox.manifests import client_config
+from multidispatch.sandbox.manifests import client_config, install_crds
 from multidispatch.server import registration
 
 from .controller import Controller
@@ -67,6 +68,7 @@ async def _register_webhooks(sandbox):
 @asynccontextmanager
 async def sandbox_fleet(folder, workers=3):
     async with Sandbox(folder, workers=workers) as sandbox:
+        await install_crds(sandbox.manager, crds())
         await _register_webhooks(sandbox)
         fleet = SandboxFleet(sandbox)
         async with running(*(informer.run() for informer in fleet.witness.informers)):

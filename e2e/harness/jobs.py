@@ -55,6 +55,14 @@ class Submitted:
     async def attempts(self):
         return (await self.record()).get("attempts", [])
 
+    async def wait_nominated(self, *workers):
+        async def matches():
+            nominated = dig(await self.workload(), "status.nominatedClusterNames", ())
+            assert sorted(nominated) == sorted(worker.name for worker in workers)
+            return all([await self.copy_on(worker) for worker in workers])
+
+        await eventually(matches, f"offers to {[worker.name for worker in workers]}")
+
     async def is_suspended(self):
         return (await self.local())["spec"]["suspend"]
 

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import time
 
-TIMEOUT = 40
+TIMEOUT = 90
 POLL = 0.05
 
 

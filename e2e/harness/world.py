@@ -80,6 +80,21 @@ class World:
             await self.wait_active(resources.CLUSTER_QUEUES, f"{self.name}-{worker.name}", "Ready", worker)
         return workers
 
+    async def set_policy(self, **spec):
+        """Returns once the controller has taken it in."""
+        await self.apply(self.manager, resources.DISPATCH_POLICIES.new(self.name, spec=spec))
+
+        async def in_force():
+            policy = await self.manager.client.get(resources.DISPATCH_POLICIES, self.name)
+            return dig(conditions_of(policy), "Active.observedGeneration") == policy["metadata"]["generation"]
+
+        await eventually(in_force, "the policy to be in force")
+
+    async def label(self, worker, **labels):
+        await self.manager.client.patch(
+            resources.MULTIKUEUE_CLUSTERS, worker.name, "", {"metadata": {"labels": labels}}
+        )
+
     async def list_clusters(self, *clusters):
         await self.apply(self.manager, queues.multikueue_config(self.name, clusters))
 
@@ -141,6 +156,14 @@ class World:
 
         return await eventually(condition, f"{resource.kind} {name} to be {reason}")
 
+    async def wait_published(self, worker, **fields):
+        async def status():
+            found = dig(await self.manager.client.find(resources.WORKER_STATUSES, worker.name), "status", {})
+            assert fields.items() <= found.items(), found
+            return found
+
+        return await eventually(status, f"the WorkerStatus of {worker.name}")
+
     async def wait_cluster(self, worker, reason, containing=""):
         return await self.wait_active(
             resources.MULTIKUEUE_CLUSTERS, worker.name, reason, containing=containing
@@ -200,10 +223,6 @@ class World:
             return True
 
         await eventually(clean, "the workers to be clean")
-
-    async def reserved(self, cluster):
-        queue = await cluster.client.get(resources.CLUSTER_QUEUES, f"{self.name}-{cluster.name}")
-        return dig(queue, "status.reservingWorkloads", 0)
 
     async def verify(self):
         """The promises that hold after every test, whatever it did."""

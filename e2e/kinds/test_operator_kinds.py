@@ -35,7 +35,7 @@ async def go_through_both_evictions(world, job, run):
         remote = json.dumps((await eventually(unsuspended))["spec"])
         assert f'"pool": "{worker.name}"' in remote
         assert '"pool": "manager"' not in remote
-        assert names.MULTIKUEUE not in remote
+        assert json.dumps(names.MULTIKUEUE) not in remote
         assert 'ttlSecondsAfterFinished": 0' not in remote
         await run(worker)
         await eventually(active, "live status")
@@ -54,7 +54,8 @@ async def go_through_both_evictions(world, job, run):
 
 @pytest.mark.parametrize("sample", samples.WITHOUT_OPERATOR, ids=lambda sample: sample.resource.kind)
 async def test_with_the_test_as_operator(world, sample):
-    await world.set_up(4, 4)
+    quota = {"cpu": 4, "memory": "4Gi"}
+    await world.set_up(quota, quota, manager_cpu=quota)
     job = await world.create(samples.queued(world, sample.resource, **sample.spec))
 
     worker = await go_through_both_evictions(

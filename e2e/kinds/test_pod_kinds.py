@@ -146,7 +146,12 @@ async def test_a_stateful_set_runs_on_one_worker_which_replaces_its_pods(world):
 async def test_a_leader_worker_sets_replicas_all_go_to_one_worker(world):
     await world.set_up(8, 8)
     group = {"size": 2, "workerTemplate": template(), "restartPolicy": "RecreateGroupOnPodRestart"}
-    spec = {"replicas": 2, "leaderWorkerTemplate": group, "startupPolicy": "LeaderCreated"}
+    spec = {
+        "replicas": 2,
+        "leaderWorkerTemplate": group,
+        "startupPolicy": "LeaderCreated",
+        "rolloutStrategy": {"type": "RollingUpdate"},
+    }
     lws = await world.create(queued(world, LEADERWORKERSET.resource, **spec))
 
     async def all_on_one(count):

@@ -1,7 +1,22 @@
 """Base classes for our pydantic models."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Annotated, NamedTuple
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic.alias_generators import to_camel
+
+from multidispatch.api.duration import parse_duration
+
+READ_DURATION = BeforeValidator(lambda value: parse_duration(str(value)))
+Duration = Annotated[float, READ_DURATION]
+"""Seconds, written as in Kubernetes."""
+
+
+class Rule(NamedTuple):
+    """A CEL rule. A model lists its own under `rules`, and they go into its CRD."""
+
+    expression: str
+    message: str
 
 
 class Model(BaseModel):

@@ -1,9 +1,11 @@
 """Kueue's objects that configure a fleet, as far as we read them."""
 
+from functools import cached_property
 from typing import Any
 
 from pydantic import AliasPath, Field
 
+from multidispatch.api import names
 from multidispatch.api.model import Model
 
 
@@ -30,6 +32,10 @@ class Object(Model):
     def name(self) -> str:
         return self.metadata.name
 
+    def is_marked(self, annotation: str) -> bool:
+        """These annotations all hold something back, so any value but "false" counts."""
+        return self.metadata.annotations.get(annotation, "false").strip().lower() != "false"
+
     def condition(self, name: str) -> dict[str, Any]:
         return next((condition for condition in self.conditions if condition["type"] == name), {})
 
@@ -53,6 +59,20 @@ class MultiKueueCluster(Object):
     location: str = at("spec.clusterSource.kubeConfig.location", "")
     location_type: str = at("spec.clusterSource.kubeConfig.locationType", "Secret")
     profile: str = at("spec.clusterSource.clusterProfileRef.name", "")
+
+    @property
+    def draining(self) -> bool:
+        return self.is_marked(names.DRAIN)
+
+    @cached_property
+    def why_closed(self) -> str | None:
+        return (
+            "it is being drained"
+            if self.draining
+            else "it is cordoned"
+            if self.is_marked(names.CORDON)
+            else None
+        )
 
 
 class AccessProvider(Model):

@@ -19,15 +19,19 @@ REPLICA_INDEX = "kueue.x-k8s.io/component-workload-index"
 ELASTIC = "kueue.x-k8s.io/elastic-job"
 REPLACES = "kueue.x-k8s.io/workload-slice-replacement-for"
 STOPPING = "kueue.x-k8s.io/stopping"
-IN_USE_FINALIZER = "kueue.x-k8s.io/resource-in-use"
+FINALIZERS = ("kueue.x-k8s.io/resource-in-use", "kueue.x-k8s.io/managed")
 
 # Written by users and admins.
 ON_WORKER_LOST = f"{GROUP}/on-worker-lost"
 RELEASE = f"{GROUP}/release"
+CORDON = f"{GROUP}/cordon"
+DRAIN = f"{GROUP}/drain"
+PROPAGATE = f"{GROUP}/propagate"
 PAUSED = f"{GROUP}/paused"
 COLLECT_ORPHANS_BEFORE = f"{GROUP}/collect-orphans-before"
 
 # Written by us.
 RECORD = f"{GROUP}/record"
 SOURCE = f"{GROUP}/source"
+SUPPLIED_BY = f"{GROUP}/supplied-by"
 HELD = f"{GROUP}/held"

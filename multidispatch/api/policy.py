@@ -5,8 +5,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from multidispatch.api.duration import Duration
-from multidispatch.api.model import Model, Rule, StrictModel
+from multidispatch.api.model import Duration, Model, Rule, StrictModel
 from multidispatch.api.multikueue import Object
 from multidispatch.api.objects import one_line
 from multidispatch.api.selectors import LabelSelector, Match
@@ -41,7 +40,9 @@ Interval = Annotated[Duration, Field(ge=1)]
 class BestFit(StrictModel):
     scoring: Scoring = Field(Scoring.CONFIG_ORDER, description="How to choose among clusters that have room.")
     widen_after: Interval = Field(10.0, description="How long an offer may go unanswered before the next.")
-    queues: int = Field(3, ge=1, le=19, description="In how many queues a job waits when no cluster has room.")
+    queues: int = Field(
+        3, ge=1, le=19, description="In how many queues a job waits when no cluster has room."
+    )
 
 
 class Incremental(StrictModel):
@@ -84,11 +85,13 @@ class NamespaceTemplate(StrictModel):
 
 class Follow(StrictModel):
     namespace: NamespaceTemplate | None = Field(
-        None, description="Creates a missing namespace and LocalQueue before the offer. Neither is ever deleted."
+        None,
+        description="Creates a missing namespace and LocalQueue before the offer. Neither is ever deleted.",
     )
     config_maps: bool = Field(False, description="Sends the ConfigMaps that a job's Pods refer to.")
     secrets: bool = Field(
-        False, description="Sends the Secrets that they refer to, if labelled multidispatch.dev/propagate=true."
+        False,
+        description="Sends the Secrets that they refer to, if labelled multidispatch.dev/propagate=true.",
     )
 
 
@@ -111,25 +114,32 @@ class PolicySpec(StrictModel):
 
     strategy: Strategy = Field(Strategy.BEST_FIT, description="Which clusters are offered a job, and when.")
     best_fit: BestFit = Field(default_factory=BestFit, description="Tunes the BestFit strategy.")
-    incremental: Incremental = Field(default_factory=Incremental, description="Tunes the Incremental strategy.")
+    incremental: Incremental = Field(
+        default_factory=Incremental, description="Tunes the Incremental strategy."
+    )
     orchestrated_preemption: OrchestratedPreemption | None = Field(
         None,
         description="If present, offers carry a preemption gate that is opened on one cluster at a time. "
         "Workers need Kueue's MultiKueueOrchestratedPreemption feature.",
     )
     worker_lost: WorkerLost = Field(
-        default_factory=WorkerLost, description="Overrides the controller's settings for an unreachable worker."
+        default_factory=WorkerLost,
+        description="Overrides the controller's settings for an unreachable worker.",
     )
     cluster_selector: LabelSelector | None = Field(
         None, description="MultiKueueClusters to use after those that the MultiKueueConfig lists."
     )
     tiers: tuple[Tier, ...] = Field(
-        (), max_length=10, description="Earlier tiers are preferred. With tiers, a cluster in none is not used."
+        (),
+        max_length=10,
+        description="Earlier tiers are preferred. With tiers, a cluster in none is not used.",
     )
     access: tuple[Access, ...] = Field(
         (), max_length=100, description="With any rule here, a namespace may use only what its rules allow."
     )
-    deadline: Interval | None = Field(None, description="Rejects a job that no cluster takes within this time.")
+    deadline: Interval | None = Field(
+        None, description="Rejects a job that no cluster takes within this time."
+    )
     retain_finished: Duration = Field(0.0, description="How long a finished job stays on its worker.")
     follow: Follow = Field(default_factory=Follow, description="What is created on a worker for a job.")
     quota_management: QuotaManagement = Field(

@@ -17,6 +17,7 @@ class Reason(StrEnum):
     WORKER_EVICTED = "EvictedOnWorker"
     DELETED = "DeletedOnWorker"
     REFUSED = "Refused"
+    PASSED_OVER = "PassedOver"
     NOT_STARTED = "NotStarted"
     LOST = "WorkerLost"
     DRAINED = "Drained"
@@ -71,6 +72,8 @@ class Record(Stored):
 
     run: Run | None = None
     attempts: tuple[Attempt, ...] = ()
+    waiting_since: AwareDatetime | None = None
+    """Keeps a deadline running when a worker wins the job and then fails to start it."""
     offered_again: str | None = None
     """A former winner that may hold an offer, under which a late create could start the job."""
 
@@ -78,7 +81,7 @@ class Record(Stored):
         return self.but(attempts=(*self.attempts, *attempts)[-KEPT_ATTEMPTS:])
 
     def last_attempts(self) -> dict[str, Attempt]:
-        return {attempt.cluster: attempt for attempt in self.attempts}
+        return {one.cluster: one for one in self.attempts if one.reason != Reason.PASSED_OVER}
 
 
 NO_RECORD = Record()

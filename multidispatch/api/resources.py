@@ -37,10 +37,14 @@ VALIDATING_WEBHOOKS = Resource(
 KUEUE = "kueue.x-k8s.io/v1beta2"
 ADMISSION_CHECKS = Resource(KUEUE, "AdmissionCheck", "admissionchecks")
 CLUSTER_QUEUES = Resource(KUEUE, "ClusterQueue", "clusterqueues")
+COHORTS = Resource(KUEUE, "Cohort", "cohorts")
 LOCAL_QUEUES = Resource(KUEUE, "LocalQueue", "localqueues")
 MULTIKUEUE_CLUSTERS = Resource(KUEUE, "MultiKueueCluster", "multikueueclusters")
 MULTIKUEUE_CONFIGS = Resource(KUEUE, "MultiKueueConfig", "multikueueconfigs")
 RESOURCE_FLAVORS = Resource(KUEUE, "ResourceFlavor", "resourceflavors")
 WORKLOADS = Resource(KUEUE, "Workload", "workloads")
+
+DISPATCH_POLICIES = Resource("multidispatch.dev/v1alpha1", "DispatchPolicy", "dispatchpolicies")
+WORKER_STATUSES = Resource("multidispatch.dev/v1alpha1", "WorkerStatus", "workerstatuses")
 
 CLUSTER_PROFILES = Resource("multicluster.x-k8s.io/v1alpha1", "ClusterProfile", "clusterprofiles")

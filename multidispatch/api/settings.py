@@ -1,7 +1,6 @@
 """The controller's settings."""
 
 import re
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self
 from urllib.parse import urlsplit
@@ -9,13 +8,8 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from multidispatch.api import names
-from multidispatch.api.duration import parse_duration
-from multidispatch.api.model import StrictModel
-
-
-class OnWorkerLost(StrEnum):
-    RETRY = "Retry"
-    WAIT = "Wait"
+from multidispatch.api.model import Duration, StrictModel
+from multidispatch.api.policy import OnWorkerLost, PolicySpec
 
 
 class Address(NamedTuple):
@@ -59,7 +53,6 @@ def _lower(text: object) -> str:
     return str(text).strip().lower()
 
 
-Duration = Annotated[float, BeforeValidator(lambda value: parse_duration(str(value)))]
 ListenAddress = Annotated[Address, BeforeValidator(_address)]
 UserPath = Annotated[Path, BeforeValidator(_path)]
 Name = Annotated[
@@ -133,6 +126,8 @@ class Settings(StrictModel):
 
     kubeconfig_dir: UserPath = Path("/etc/multikueue/kubeconfigs")
     credential_plugins: tuple[CredentialPlugin, ...] = ()
+
+    default_policy: PolicySpec = Field(default_factory=PolicySpec)
 
     pod_kinds: bool = False
     external_kinds: tuple[ExternalKind, ...] = ()

@@ -1,6 +1,7 @@
 """Slim views of Workloads: the manager's own, and its copies on workers."""
 
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -16,12 +17,12 @@ from multidispatch.api.objects import (
     seconds_of,
     true_conditions,
 )
+from multidispatch.api.quantity import parse_quantity
 from multidispatch.api.record import NO_RECORD, Record, Source
 from multidispatch.api.resources import Json
 
 MAX_NOMINATIONS = 20
 REPLACED = "WorkloadSliceReplaced"
-_CANNOT_QUEUE = ("Inadmissible", "Misconfigured", "Suspended")
 
 
 class CheckState(StrEnum):
@@ -29,6 +30,13 @@ class CheckState(StrEnum):
     READY = "Ready"
     RETRY = "Retry"
     REJECTED = "Rejected"
+
+
+class Usage(NamedTuple):
+    """Quota in one ClusterQueue: thousandths, by flavor and resource."""
+
+    queue: str
+    amounts: tuple[tuple[tuple[str, str], int], ...]
 
 
 class Check(NamedTuple):
@@ -61,6 +69,7 @@ class Workload:
     """Kueue's message, while an eviction is under way."""
     finished: str | None
     """The reason it is finished."""
+    finished_at: float
     checks: tuple[Check, ...]
     nominated: tuple[str, ...]
     cluster_name: str | None
@@ -94,6 +103,7 @@ class Workload:
             reserved_at=seconds_of(reserved["lastTransitionTime"]) if reserved else None,
             evicted=one_line(true["Evicted"]["message"]) if "Evicted" in true else None,
             finished=dig(true, "Finished.reason"),
+            finished_at=seconds_of(dig(true, "Finished.lastTransitionTime")),
             checks=tuple(
                 Check(sys.intern(check["name"]), sys.intern(check["state"]), sys.intern(check["message"]))
                 for check in status.get("admissionChecks", ())
@@ -145,8 +155,11 @@ class Copy:
     """What the worker did to stop it, in the worker's words."""
     waiting_for: str | None
     """Why the worker has not admitted it, once the worker has said."""
-    inadmissible: bool
-    """Whether the worker cannot even queue it, as when its queue is missing or stopped."""
+    usage: Usage | None
+    """The quota that it holds."""
+    blocked_at: float
+    """Since when its closed gate has kept it from preempting. 0 if it does not."""
+    gate_opened_at: float
     placed_pod_sets: tuple[str, ...]
     """The pod sets that the worker gave a topology assignment."""
     packed: Packed
@@ -175,10 +188,20 @@ class Copy:
             finished=dig(true, "Finished.reason"),
             trouble=_trouble(raw, true),
             waiting_for=_waiting_for(raw, true),
-            inadmissible=dig(conditions_of(raw), "QuotaReserved.reason") in _CANNOT_QUEUE,
+            usage=_usage(raw) if "QuotaReserved" in true and "Finished" not in true else None,
+            blocked_at=seconds_of(dig(true, "BlockedOnPreemptionGates.lastTransitionTime")),
+            gate_opened_at=_gate_opened_at(raw),
             placed_pod_sets=tuple(one["name"] for one in assignments if "topologyAssignment" in one),
             packed=Packed.of(raw),
         )
+
+    @property
+    def preempting(self) -> bool:
+        return "Pending the preemption" in (self.waiting_for or "")
+
+    @property
+    def declined(self) -> bool:
+        return self.waiting_for is not None and self.usage is None and not self.preempting
 
     @property
     def source_id(self) -> str:
@@ -208,6 +231,19 @@ def _spec_digest(spec: Json) -> str:
 
 def _counts(spec: Json) -> tuple[tuple[str, int], ...]:
     return tuple((sys.intern(pod_set["name"]), pod_set.get("count", 1)) for pod_set in spec["podSets"])
+
+
+def _usage(raw: Json) -> Usage:
+    amounts: Counter[tuple[str, str]] = Counter()
+    for pod_set in dig(raw, "status.admission.podSetAssignments", ()):
+        for resource, flavor in pod_set.get("flavors", {}).items():
+            amounts[flavor, resource] += parse_quantity(pod_set.get("resourceUsage", {}).get(resource, 0))
+    return Usage(dig(raw, "status.admission.clusterQueue", ""), tuple(amounts.items()))
+
+
+def _gate_opened_at(raw: Json) -> float:
+    gates = (gate for gate in dig(raw, "status.preemptionGates", ()) if gate["name"] == names.MULTIKUEUE)
+    return next((seconds_of(gate["lastTransitionTime"]) for gate in gates if gate["position"] == "Open"), 0.0)
 
 
 def _trouble(raw: Json, true: dict[str, Json]) -> str | None:

@@ -9,13 +9,14 @@ from functools import partial
 import structlog
 from aiohttp import web
 
+from multidispatch.api.extensions import ExtensionError
 from multidispatch.api.resources import WORKLOADS
 from multidispatch.api.settings import Settings
 from multidispatch.cli.errors import CommandError, UsageError
 from multidispatch.dispatch.controller import lead, manager_id
 from multidispatch.dispatch.metrics import Metrics
 from multidispatch.fleet.wiring import Wiring
-from multidispatch.kinds.registry import KindError, load_kinds
+from multidispatch.kinds.registry import load_kinds
 from multidispatch.kube.client import Client
 from multidispatch.kube.endpoint import Endpoint
 from multidispatch.kube.errors import KubeError
@@ -23,6 +24,7 @@ from multidispatch.kube.lease import Election
 from multidispatch.kube.own_config import load_own_config
 from multidispatch.kube.tasks import running
 from multidispatch.kube.watches import Watches
+from multidispatch.placement.extensions import load_extensions
 from multidispatch.server.admission import Admission, validate_runtime
 from multidispatch.server.listen import ServerError, serving
 from multidispatch.server.probes import probe_routes
@@ -37,7 +39,8 @@ class Replica:
         self._settings = settings
         try:
             self._kinds = load_kinds(settings)
-        except KindError as error:
+            self._extensions = load_extensions()
+        except ExtensionError as error:
             raise UsageError(str(error)) from None
         self._metrics = Metrics(elected=settings.leader_elect)
         self._election: Election | None = None
@@ -81,7 +84,14 @@ class Replica:
                 await enter(self._election.leading())
             client.transport.before_write = self._ensure_leading
             await lead(
-                settings, self._kinds, watches, wiring, self._metrics, identity, self._new_worker_client
+                settings,
+                self._kinds,
+                self._extensions,
+                watches,
+                wiring,
+                self._metrics,
+                identity,
+                self._new_worker_client,
             )
 
     async def _serve_webhook(self, stack: AsyncExitStack, wiring: Wiring) -> None:

@@ -11,6 +11,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
 from multidispatch.api.objects import one_line
+from multidispatch.api.policy import PolicySpec
 from multidispatch.api.settings import Settings
 from multidispatch.cli.errors import UsageError
 from multidispatch.kube.documents import MAX_DOCUMENT_BYTES, DocumentError, parse_document
@@ -66,7 +67,7 @@ def _key_of(variable: str) -> str | None:
 
 def _read_variable(variable: str, text: str) -> object:
     field = Settings.model_fields[variable.removeprefix(PREFIX).lower()]
-    if get_origin(field.annotation) is not tuple:
+    if get_origin(field.annotation) is not tuple and field.annotation is not PolicySpec:
         return text.strip()
     try:
         return parse_document(text.encode())

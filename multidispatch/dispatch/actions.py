@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from multidispatch.api.record import Record, Run
 from multidispatch.api.resources import Json
-from multidispatch.api.workload import CheckState, Copy, Workload
+from multidispatch.api.workload import CheckState, Copy, Usage, Workload
 from multidispatch.kinds.job import Job
 
 
@@ -12,6 +12,10 @@ from multidispatch.kinds.job import Job
 class Nominate:
     workload: Workload
     clusters: tuple[str, ...]
+    claims: tuple[tuple[str, Usage], ...] = ()
+    """The quota that we expect each new offer to take."""
+    passed_over: tuple[tuple[str, str], ...] = ()
+    """Clusters that could never admit the job as they are set up, and why."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class Offer:
     workload: Workload
     replaces: str | None = None
     """The name of the copy under which an elastic job is running there."""
+    gated: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,15 @@ class Update:
     patch: Json = field(default_factory=dict)
     copy_of: Workload | Job | None = None
     """Also marks the target as an up-to-date copy of this."""
+    subresource: str = ""
+
+
+@dataclass(frozen=True)
+class Supply:
+    """Sends the ConfigMaps and Secrets that the job refers to."""
+
+    workload: Workload
+    copy: Copy
 
 
 @dataclass(frozen=True)
@@ -94,7 +108,7 @@ class Inspect:
 
 
 ManagerAction = Nominate | ClearPlacement | SetRecord | Commit | SetCheck | SetStatus | NoteRefusal
-WorkerAction = Offer | Start | Update | Delete | Inspect
+WorkerAction = Offer | Supply | Start | Update | Delete | Inspect
 
 
 @dataclass

@@ -4,7 +4,7 @@ from multidispatch.api import names
 from multidispatch.api.objects import dig, put, timestamp
 from multidispatch.api.resources import WORKLOADS, Json
 from multidispatch.api.workload import Workload
-from multidispatch.dispatch.actions import Commit, Nominate, SetCheck
+from multidispatch.dispatch.actions import Commit, Nominate, Offer, SetCheck
 from multidispatch.kinds.base import MAX_LABEL_LENGTH, Kind, copied_metadata
 from multidispatch.kinds.job import Job
 
@@ -51,7 +51,8 @@ def admission_status(action: Nominate | Commit | SetCheck, check: str, now: floa
     return body
 
 
-def workload_copy(workload: Workload, mark: Json, replaces: str | None = None) -> Json:
+def workload_copy(offer: Offer, mark: Json) -> Json:
+    workload, replaces = offer.workload, offer.replaces
     raw = workload.packed.unpack()
     copy = WORKLOADS.new(workload.name, workload.namespace, spec=raw["spec"])
     copy["metadata"] |= copied_metadata(raw)
@@ -60,7 +61,7 @@ def workload_copy(workload: Workload, mark: Json, replaces: str | None = None) -
     copy["metadata"]["annotations"].pop(names.REPLACES, None)
     if replaces:
         copy["metadata"]["annotations"][names.REPLACES] = f"{workload.namespace}/{replaces}"
-    put(copy, "spec.preemptionGates", None)
+    put(copy, "spec.preemptionGates", [{"name": names.MULTIKUEUE}] if offer.gated else None)
     return marked(copy, mark)
 
 

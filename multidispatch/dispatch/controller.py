@@ -11,10 +11,13 @@ from multidispatch.dispatch.executor import Executor
 from multidispatch.dispatch.garbage import Collector
 from multidispatch.dispatch.metrics import Metrics
 from multidispatch.dispatch.observer import Observer
+from multidispatch.dispatch.placer import Placer
 from multidispatch.fleet.conditions import Conditions
 from multidispatch.fleet.fleet import Fleet
 from multidispatch.fleet.manager import Manager
 from multidispatch.fleet.ownership import Ownership
+from multidispatch.fleet.quota import QuotaFollower
+from multidispatch.fleet.reports import Reports
 from multidispatch.fleet.wiring import Wiring
 from multidispatch.kinds.base import Kind
 from multidispatch.kube.client import Client
@@ -22,6 +25,7 @@ from multidispatch.kube.endpoint import Endpoint
 from multidispatch.kube.events import Recorder
 from multidispatch.kube.tasks import running
 from multidispatch.kube.watches import Watches
+from multidispatch.placement.extensions import Extensions
 
 log = structlog.get_logger()
 
@@ -34,6 +38,7 @@ async def manager_id(client: Client) -> str:
 async def lead(
     settings: Settings,
     kinds: Mapping[str, Kind],
+    extensions: Extensions,
     watches: Watches,
     wiring: Wiring,
     metrics: Metrics,
@@ -46,10 +51,21 @@ async def lead(
     recorder = Recorder(manager.client, "multidispatch.dev/dispatcher")
     fleet = Fleet(Ownership(manager, identity, settings.own_origin), settings, new_client)
     conditions = Conditions(fleet, settings, recorder)
-    observer, executor = Observer(fleet, conditions, settings), Executor(fleet, recorder, metrics)
-    dispatcher = Dispatcher(fleet, conditions, observer, executor)
+    placer, executor = Placer(fleet, extensions), Executor(fleet, recorder, metrics)
+    dispatcher = Dispatcher(
+        fleet, conditions, Observer(fleet, conditions, placer, settings), placer, executor
+    )
     collector = Collector(fleet, dispatcher, settings, recorder, metrics)
     metrics.leader.set(1)
     log.info("dispatching", controller_name=settings.controller_name, origin=settings.own_origin)
-    async with running(recorder.run(), fleet.run(), conditions.run(), collector.run()):
+    parts = (
+        recorder,
+        fleet,
+        conditions,
+        placer,
+        collector,
+        Reports(fleet, settings),
+        QuotaFollower(fleet, settings),
+    )
+    async with running(*(part.run() for part in parts)):
         await dispatcher.run()

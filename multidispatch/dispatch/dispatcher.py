@@ -18,7 +18,8 @@ from multidispatch.dispatch.executor import Executor
 from multidispatch.dispatch.notes import Notes
 from multidispatch.dispatch.observation import Observation
 from multidispatch.dispatch.observer import Observer
-from multidispatch.fleet.conditions import Conditions
+from multidispatch.dispatch.placer import Placer
+from multidispatch.fleet.conditions import Conditions, spec_changed
 from multidispatch.fleet.fleet import Fleet
 from multidispatch.fleet.index import key_of
 from multidispatch.kube.informer import Change
@@ -30,12 +31,15 @@ WORKER_REQUESTS = 16
 
 
 class Dispatcher:
-    def __init__(self, fleet: Fleet, conditions: Conditions, observer: Observer, executor: Executor) -> None:
+    def __init__(
+        self, fleet: Fleet, conditions: Conditions, observer: Observer, placer: Placer, executor: Executor
+    ) -> None:
         self.queue: WorkQueue[JobKey] = WorkQueue("manager", self._on_manager, concurrency=MANAGER_REQUESTS)
         self.lanes: dict[str, WorkQueue[JobKey]] = {}
         self._fleet = fleet
         self._manager = manager = fleet.manager
         self._observer = observer
+        self._placer = placer
         self._executor = executor
         self._notes: dict[JobKey, Notes] = {}
         self._waiting: set[JobKey] = set()
@@ -49,6 +53,13 @@ class Dispatcher:
         fleet.on_health.append(self._worker_changed)
         manager.configs.on_change.append(lambda _: self._revisit(self._waiting))
         manager.wiring.checks.on_change.append(self._check_changed)
+        manager.clusters.on_change.append(self._cluster_changed)
+        manager.namespaces.on_change.append(self._namespace_changed)
+        manager.policies.informer.on_change.append(
+            lambda change: self._revisit_all() if spec_changed(change) else None
+        )
+        manager.policies.informer.on_health.append(self._revisit_all)
+        placer.on_room.append(self.queue.add)
         conditions.on_contest_won.append(self._revisit_all)
         for informer in manager.jobs.values():
             informer.on_health.append(self._revisit_all)
@@ -82,8 +93,16 @@ class Dispatcher:
     def _check_changed(self, change: Change[Any]) -> None:
         if change.old is None:
             self._revisit_all()
-        elif change.new and change.old.metadata.annotations != change.new.metadata.annotations:
+        elif _marks_changed(change):
             self._revisit(self._waiting)
+
+    def _cluster_changed(self, change: Change[Any]) -> None:
+        if _marks_changed(change):
+            self._worker_changed(change.latest.name)
+
+    def _namespace_changed(self, change: Change[Any]) -> None:
+        if _marks_changed(change):
+            self._revisit(key for key in self._waiting if key.namespace == change.latest.name)
 
     def _worker_changed(self, cluster: str) -> None:
         if cluster not in self._fleet.workers and self.lanes.pop(cluster, None) is not None:
@@ -107,6 +126,7 @@ class Dispatcher:
     def _decide(self, key: JobKey) -> tuple[Observation | None, Plan]:
         seen = self._observer.observe(key, self._notes.get(key) or Notes())
         plan = decide(seen) if seen else Plan()
+        self._placer.planned(key, plan)
         unfinished = seen and seen.run and not seen.finished
         if seen and (plan.on_manager or plan.on_workers):
             self._notes[key] = seen.notes
@@ -139,3 +159,10 @@ class Dispatcher:
             lane = WorkQueue(cluster, partial(self._on_worker, cluster), concurrency=WORKER_REQUESTS)
             self.lanes[cluster], self._lane_tasks[cluster] = lane, self._group.create_task(lane.run())
         return self.lanes[cluster]
+
+
+def _marks_changed(change: Change[Any]) -> bool:
+    old, new = (
+        (one.metadata.labels, one.metadata.annotations) if one else None for one in (change.old, change.new)
+    )
+    return old != new

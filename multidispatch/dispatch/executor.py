@@ -1,6 +1,7 @@
 """Carries out actions. These are the only writes that dispatch makes."""
 
 import time
+from collections.abc import Awaitable
 
 import structlog
 
@@ -12,10 +13,11 @@ from multidispatch.dispatch import actions, bodies
 from multidispatch.dispatch.inspection import inspect
 from multidispatch.dispatch.metrics import Metrics
 from multidispatch.dispatch.observation import Observation
+from multidispatch.dispatch.supplies import prepare_namespace, supply
 from multidispatch.fleet.connection import Connection
 from multidispatch.fleet.fleet import Fleet
 from multidispatch.kinds.job import Job
-from multidispatch.kube.errors import ApiError, ConflictError, NotFoundError
+from multidispatch.kube.errors import ApiError, ConflictError, ForbiddenError, NotFoundError
 from multidispatch.kube.events import Recorder, Subject
 from multidispatch.kube.informer import Informer
 
@@ -60,19 +62,22 @@ class Executor:
     ) -> None:
         mark, notes = self._ownership.mark, seen.notes
         match action:
-            case actions.Offer(workload, replaces):
-                body = bodies.workload_copy(workload, mark(cluster, workload), replaces)
-                if refusal := await _create(connection.copies, body):
+            case actions.Offer(workload):
+                if refusal := await _refusal_of(self._offer(seen, cluster, connection, action)):
                     await self.on_manager(seen, actions.NoteRefusal(workload, cluster, refusal))
                 else:
                     notes.offered_to |= {cluster}
                     self._metrics.offered(workload, cluster)
             case actions.Start(job, workload, run) if seen.kind:
                 body = bodies.job_copy(seen.kind, job, workload, mark(cluster, job))
-                if refusal := await _create(connection.jobs[seen.key.kind], body):
+                if refusal := await _refusal_of(_create(connection.jobs[seen.key.kind], body)):
                     notes.start_refusal = (run.copy_uid, refusal)
                 else:
                     self._metrics.started(workload)
+            case actions.Supply(_, copy):
+                if refusal := await _refusal_of(self._supply(seen, connection, action)):
+                    notes.start_refusal = (copy.uid, refusal)
+                notes.supplied = copy.uid
             case actions.Update():
                 await self._update(seen, cluster, connection, action)
             case actions.Delete(target, unless_changed, wait_for_pods):
@@ -88,6 +93,20 @@ class Executor:
                 notes.inspection = await inspect(seen, workload, run, connection)
         log.debug("done", job=str(seen.key), action=type(action).__name__, cluster=cluster)
 
+    async def _offer(
+        self, seen: Observation, cluster: str, connection: Connection, offer: actions.Offer
+    ) -> None:
+        if template := seen.rules.policy.follow.namespace:
+            await prepare_namespace(connection, cluster, offer.workload, template)
+        await _create(
+            connection.copies, bodies.workload_copy(offer, self._ownership.mark(cluster, offer.workload))
+        )
+
+    async def _supply(self, seen: Observation, connection: Connection, action: actions.Supply) -> None:
+        follow = seen.rules.policy.follow
+        for note in await supply(self._ownership, connection.client, action.workload, action.copy, follow):
+            self._warn(action.workload, "NotSent", note)
+
     async def _update(
         self, seen: Observation, cluster: str, connection: Connection, action: actions.Update
     ) -> None:
@@ -95,7 +114,9 @@ class Executor:
         if action.copy_of:
             patch = bodies.marked(patch, self._ownership.mark(cluster, action.copy_of))
         try:
-            await _patch(_informer_of(connection, seen, action.target), seen, action.target, patch)
+            await _patch(
+                _informer_of(connection, seen, action.target), seen, action.target, patch, action.subresource
+            )
         except NotFoundError:
             raise ConflictError(404, "the object has just been deleted") from None
         except ApiError as error:
@@ -131,30 +152,35 @@ class Executor:
         self._recorder.warn(subject, reason, note)
 
 
-async def _create(informer: Informer[Copy] | Informer[Job], body: Json) -> str | None:
-    """Returns the worker's reason if it refuses."""
-    name, namespace = body["metadata"]["name"], body["metadata"]["namespace"]
+async def _refusal_of(request: Awaitable[None]) -> str | None:
+    """The worker's reason, if it says no. Any other failure is raised, to be tried again."""
     try:
-        await informer.create(body)
-    except ConflictError:
-        # It may be our own, from a request whose reply was lost.
-        existing = await informer.refresh(name, namespace)
-        if existing is None:
-            raise
-        found = informer.get(name, namespace)
-        ours = (
-            dig(existing, "metadata.annotations", {}).get(names.SOURCE)
-            == body["metadata"]["annotations"][names.SOURCE]
-        )
-        if not ours and not (found and found.source):
-            return f"a {body['kind']} named {namespace}/{name} is already there, and is not ours"
-        if found is None:
-            raise
+        await request
     except ApiError as error:
         if not error.is_refusal:
             raise
         return one_line(error.message)
     return None
+
+
+async def _create(informer: Informer[Copy] | Informer[Job], body: Json) -> None:
+    name, namespace = body["metadata"]["name"], body["metadata"]["namespace"]
+    try:
+        await informer.create(body)
+    except ConflictError:
+        # It may be our own, from a request whose reply was lost.
+        existing, found = await informer.refresh(name, namespace), informer.get(name, namespace)
+        if found and found.source:
+            return
+        if (
+            existing
+            and dig(existing, "metadata.annotations", {}).get(names.SOURCE)
+            != body["metadata"]["annotations"][names.SOURCE]
+        ):
+            raise ForbiddenError(
+                403, f"a {body['kind']} named {namespace}/{name} is already there, and is not ours"
+            ) from None
+        raise
 
 
 async def _patch(

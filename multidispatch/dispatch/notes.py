@@ -32,6 +32,9 @@ class Notes:
     offered_to: frozenset[str] = frozenset()
     """Clusters where we made an offer that we have not withdrawn."""
     refusals: dict[str, Attempt] = field(default_factory=dict)
+    passed_over: tuple[tuple[str, str], ...] = ()
+    supplied: str = ""
+    """The UID of the copy whose ConfigMaps and Secrets are in place."""
     start_refusal: tuple[str, str] | None = None
     """The UID of a run's copy, and why its cluster would not create the job."""
     inspection: Inspection | None = None
@@ -43,9 +46,9 @@ class Notes:
     def did(self, action: actions.ManagerAction, now: float) -> None:
         match action:
             case actions.Nominate():
-                self.offered_at = now
+                self.offered_at, self.passed_over = now, action.passed_over
             case actions.SetRecord(workload, record) if record.run or workload.record.run:
-                self.offered_to, self.refusals = frozenset(), {}
+                self.offered_to, self.refusals, self.passed_over = frozenset(), {}, ()
             case actions.Commit():
                 self.committed_at, self.cleaned_at = now, 0.0
             case actions.SetCheck():
@@ -71,8 +74,15 @@ class Notes:
             failures=earlier.failures + 1 if earlier else 1,
         )
 
-    def refusal_by(self, cluster: str) -> str | None:
-        return self.refusals[cluster].message if cluster in self.refusals else None
+    def setbacks(self, winner: str, now: float) -> list[Attempt]:
+        """What the user may want to know later about the clusters that did not take the job."""
+        ended = datetime.fromtimestamp(int(now), UTC)
+        skipped = {
+            cluster: Attempt(cluster=cluster, ended=ended, reason=Reason.PASSED_OVER, message=message)
+            for cluster, message in self.passed_over
+            if cluster not in (winner, *self.refusals)
+        }
+        return [*self.refusals.values(), *skipped.values()]
 
     def inspection_of(self, copy_uid: str) -> Inspection | None:
         return self.inspection if self.inspection and self.inspection.run == copy_uid else None

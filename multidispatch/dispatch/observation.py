@@ -1,13 +1,13 @@
 """Everything that the decision may know about one job."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from multidispatch.api import names
 from multidispatch.api.objects import JobKey
+from multidispatch.api.policy import OnWorkerLost, PolicySpec
 from multidispatch.api.record import NO_RECORD, Run
-from multidispatch.api.settings import OnWorkerLost
 from multidispatch.api.workload import REPLACED, CheckState, Copy, Workload
 from multidispatch.dispatch.notes import Notes
 from multidispatch.fleet.health import Health, Reach
@@ -24,6 +24,8 @@ class Site:
     health: Health
     copies: tuple[Copy, ...] = ()
     jobs: tuple[Job, ...] = ()
+    cordoned: bool = False
+    draining: bool = False
 
     @property
     def up(self) -> bool:
@@ -45,7 +47,9 @@ class Rules:
     lost_timeout: float
     on_worker_lost: OnWorkerLost
     start_timeout: float
-    paused: bool = False
+    policy: PolicySpec = field(default_factory=PolicySpec)
+    paused: str | None = None
+    """Why no new job may be dispatched for now."""
     problem: str | None = None
     """Why no job of this queue can be dispatched."""
 
@@ -63,7 +67,7 @@ class Observation:
     """The workers that hold something of the job's, or are named in its Workload."""
     manager_failed_at: float
     notes: Notes
-    place: Callable[[Request], Placement]
+    place: Callable[["Observation", Request], Placement]
 
     @cached_property
     def family(self) -> list[Workload]:

@@ -10,20 +10,20 @@ from multidispatch.api.settings import Settings
 from multidispatch.api.workload import Workload
 from multidispatch.dispatch.notes import Notes
 from multidispatch.dispatch.observation import Observation, Rules, Site
+from multidispatch.dispatch.placer import Placer
 from multidispatch.fleet.conditions import Conditions
 from multidispatch.fleet.fleet import Fleet
 from multidispatch.fleet.wiring import two_checks_problem
 from multidispatch.kinds.job import Job
-from multidispatch.placement.place import place
-from multidispatch.placement.request import Cluster, Placement, Request
 
 
 class Observer:
-    def __init__(self, fleet: Fleet, conditions: Conditions, settings: Settings) -> None:
+    def __init__(self, fleet: Fleet, conditions: Conditions, placer: Placer, settings: Settings) -> None:
         self._fleet = fleet
         self._manager = fleet.manager
         self._wiring = fleet.manager.wiring
         self._conditions = conditions
+        self._placer = placer
         self._settings = settings
 
     def observe(self, key: JobKey, notes: Notes) -> Observation | None:
@@ -49,7 +49,7 @@ class Observer:
             sites=self._sites(key, workloads, jobs),
             manager_failed_at=self._manager.watches.last_failure,
             notes=notes,
-            place=partial(self._place, key, check, jobs),
+            place=partial(self._placer.place, (check and check.config_name) or ""),
         )
 
     def _check_name(self, key: JobKey, workloads: tuple[Workload, ...], jobs: tuple[Job, ...]) -> str:
@@ -73,14 +73,16 @@ class Observer:
             dispatching = [one.name for one in workload.checks if self._wiring.dispatches(one.name)]
             if len(dispatching) > 1:
                 problem = two_checks_problem(workload.cluster_queue, dispatching)
-        paused = check.metadata.annotations.get(names.PAUSED, "false") if check else "false"
+        pool = self._manager.policies.pool(check.config_name if check else None)
+        paused = f"Dispatch is paused on {name}." if check and check.is_marked(names.PAUSED) else pool.problem
         return Rules(
             check=name,
             origin=self._settings.own_origin,
-            lost_timeout=self._settings.worker_lost_timeout,
-            on_worker_lost=self._settings.on_worker_lost,
+            lost_timeout=pool.policy.worker_lost.timeout or self._settings.worker_lost_timeout,
+            on_worker_lost=pool.policy.worker_lost.policy or self._settings.on_worker_lost,
             start_timeout=self._settings.start_timeout,
-            paused=paused.strip().lower() != "false",
+            policy=pool.policy,
+            paused=paused,
             problem=problem,
         )
 
@@ -97,13 +99,8 @@ class Observer:
                 self._fleet.health_for(name, key.kind),
                 tuple(copy for cluster, copy in copies if cluster == name),
                 tuple(job for cluster, job in remote_jobs if cluster == name),
+                cordoned=bool((listed := self._manager.clusters.get(name)) and listed.why_closed),
+                draining=bool(listed and listed.draining),
             )
             for name in sorted(clusters)
         }
-
-    def _place(
-        self, key: JobKey, check: AdmissionCheck | None, jobs: tuple[Job, ...], request: Request
-    ) -> Placement:
-        config = self._manager.config_of(check) if check else None
-        listed = config.clusters if config else ()
-        return place(request, [Cluster(name, self._fleet.why_not(name, jobs[0])) for name in listed])

@@ -20,6 +20,8 @@ from multidispatch.placement.extensions import Extensions, describe
 from multidispatch.placement.place import place
 from multidispatch.placement.request import Cluster, Context, Placement, Request
 
+QUICK_ANSWER = 1.0
+
 
 class Placer:
     def __init__(self, fleet: Fleet, extensions: Extensions) -> None:
@@ -57,18 +59,26 @@ class Placer:
             scorers=self._extensions.scorers,
         )
         # While the first offer is on its way, no other cluster matters.
-        patient = pool.policy.strategy is Strategy.BEST_FIT and request.awaits_answer(seen.rules.patience)
-        if patient and not request.declined:
-            placement = place(request, context, self._clusters(job, demand, pool.policy, request.nominated, pool.clusters))
+        if (
+            pool.policy.strategy is Strategy.BEST_FIT
+            and not request.declined
+            and request.awaits_answer(QUICK_ANSWER)
+        ):
+            placement = place(
+                request, context, self._clusters(job, demand, pool.policy, request.nominated, pool.clusters)
+            )
             if placement.clusters == request.nominated:
                 placement.complete = False
+                placement.look_again(request.offered_at + QUICK_ANSWER)
                 return placement
-        placement = place(request, context, self._clusters(job, demand, pool.policy, pool.clusters, pool.clusters))
+        placement = place(
+            request, context, self._clusters(job, demand, pool.policy, pool.clusters, pool.clusters)
+        )
         if placement.clusters == request.nominated:
             self._room.enter(key, shape, frozenset((*request.nominated, *placement.barred)))
         return placement
 
-    def planned(self, key: JobKey, seen: Observation | None, plan: Plan) -> None:
+    def planned(self, key: JobKey, plan: Plan) -> None:
         """Counts new offers at once, before any request, so that the next job of a burst sees them."""
         for action in plan.on_manager:
             if isinstance(action, Nominate):
@@ -94,7 +104,11 @@ class Placer:
 
     def _estimate(self, cluster: str, demand: Demand, policy: PolicySpec) -> Estimate:
         capacity, template = self._capacity.get(cluster), policy.follow.namespace
-        return capacity.estimate(demand, template.cluster_queue_on(cluster) if template else None) if capacity else BLIND
+        return (
+            capacity.estimate(demand, template.cluster_queue_on(cluster) if template else None)
+            if capacity
+            else BLIND
+        )
 
     def _drop_claims(self, key: JobKey, keep: tuple[str, ...]) -> None:
         if claims := self._claims.pop(key, None):

@@ -39,6 +39,7 @@ class Conditions:
         self._fleet.on_health.append(self._cluster_changed)
         self._manager.clusters.on_change.append(lambda change: self._cluster_changed(change.latest.name))
         self._manager.configs.on_change.append(self._review_checks)
+        self._manager.policies.informer.on_change.append(self._review_checks)
         self._wiring.checks.on_change.append(lambda change: self._checks.add(change.latest.name))
         self._wiring.cluster_queues.on_change.append(self._review_checks)
         for cluster in self._manager.clusters:
@@ -64,7 +65,7 @@ class Conditions:
             reason = (
                 "Active" if up else worker.unusable.reason if worker.unusable else "ClientConnectionFailed"
             )
-            condition = _active(cluster, up, reason, worker.health.message or "Connected")
+            condition = active_condition(cluster, up, reason, worker.health.message or "Connected")
             await set_condition(self._manager.clusters, cluster, condition)
 
     async def _report_check(self, name: str) -> None:
@@ -91,9 +92,9 @@ class Conditions:
                 if check.config_name
                 else "spec.parameters must name a MultiKueueConfig of the group kueue.x-k8s.io."
             )
-            return _active(check, False, "BadConfig", f"{problem} {SIGNATURE}")
+            return active_condition(check, False, "BadConfig", f"{problem} {SIGNATURE}")
         by_reach: dict[Reach | None, list[str]] = {}
-        for name in config.clusters:
+        for name in self._manager.policies.pool(config.name).clusters:
             by_reach.setdefault(self._reach_of(name), []).append(name)
         if Reach.CONNECTING in by_reach:
             return None
@@ -101,7 +102,9 @@ class Conditions:
         faults = [f"{what} clusters: [{' '.join(clusters)}]." for what, clusters in lists if clusters]
         usable = Reach.UP in by_reach
         reason = "NoUsableClusters" if not usable else "SomeActiveClusters" if faults else "Active"
-        return _active(check, usable, reason, " ".join([*faults, *self._queue_problems(check), SIGNATURE]))
+        return active_condition(
+            check, usable, reason, " ".join([*faults, *self._queue_problems(check), SIGNATURE])
+        )
 
     def _reach_of(self, name: str) -> Reach | None:
         return self._fleet.health_for(name, "").reach if self._manager.clusters.get(name) else None
@@ -133,7 +136,7 @@ async def set_condition(informer: Informer[Any], target: Object, condition: Json
         )
 
 
-def _active(target: Object, active: bool, reason: str, message: str) -> Json:
+def active_condition(target: Object, active: bool, reason: str, message: str) -> Json:
     return {
         "type": "Active",
         "status": str(active),

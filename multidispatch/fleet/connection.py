@@ -5,6 +5,7 @@ from functools import partial
 from multidispatch.api.resources import WORKLOADS
 from multidispatch.api.workload import Copy
 from multidispatch.fleet.index import Index
+from multidispatch.fleet.inventory import Inventory
 from multidispatch.fleet.ownership import Ownership
 from multidispatch.fleet.references import References
 from multidispatch.kinds.job import Job
@@ -21,6 +22,7 @@ class Connection:
         self.copies = copies.follow(
             cluster, watches.add(WORKLOADS, partial(ownership.copy, cluster), selector=selector)
         )
+        self.inventory = Inventory(watches)
         self.references = References(watches, ownership.manager.kinds.values())
         self.jobs = {
             name: jobs.follow(

@@ -31,6 +31,7 @@ class Fleet:
         self.copies: Index[Copy] = Index()
         self.jobs: Index[Job] = Index()
         self.on_health: list[Callable[[str], None]] = []
+        self.on_connect: list[Callable[[str, Connection], None]] = []
         self._settings = settings
         self._new_client = new_client
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -110,6 +111,8 @@ class Fleet:
         for informer in connection.references.informers.values():
             informer.on_change.append(lambda _: self._announce(name))
             informer.on_health.append(lambda: self._announce(name))
+        for handler in self.on_connect:
+            handler(name, connection)
         return connection
 
     def _announce(self, name: str) -> None:

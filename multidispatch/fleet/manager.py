@@ -11,10 +11,12 @@ from multidispatch.api.multikueue import (
     KubeconfigSecret,
     MultiKueueCluster,
     MultiKueueConfig,
+    Object,
 )
 from multidispatch.api.settings import Settings
 from multidispatch.api.workload import Workload
 from multidispatch.fleet.index import MANAGER, Index
+from multidispatch.fleet.policies import Policies
 from multidispatch.fleet.references import References
 from multidispatch.fleet.wiring import Wiring
 from multidispatch.kinds.base import Kind
@@ -42,6 +44,8 @@ class Manager:
             resources.CLUSTER_PROFILES, ClusterProfile.model_validate, namespace=namespace
         )
         self.workloads = self.workloads_by_job.follow(MANAGER, watches.add(resources.WORKLOADS, Workload.of))
+        self.namespaces = watches.add(resources.NAMESPACES, Object.model_validate)
+        self.policies = Policies(watches, self.configs, self.clusters, settings.default_policy)
         self.references = References(watches, kinds.values())
         self.jobs = {
             name: self.jobs_by_key.follow(
@@ -52,11 +56,16 @@ class Manager:
 
     @property
     def synced(self) -> bool:
-        required: list[Informer[Any]] = [self.configs, self.clusters, self.secrets, self.workloads]
-        optional: list[Informer[Any]] = [self.profiles, *self.jobs.values()]
+        required: list[Informer[Any]] = [
+            self.configs,
+            self.clusters,
+            self.secrets,
+            self.workloads,
+            self.namespaces,
+        ]
+        optional: list[Informer[Any]] = [self.profiles, self.policies.informer, *self.jobs.values()]
         return all(informer.synced.is_set() for informer in required) and all(
-            informer.synced.is_set() or informer.error or self.watches.absent(informer)
-            for informer in optional
+            map(self.watches.settled, optional)
         )
 
     def knows(self, kind: str) -> bool:

@@ -38,6 +38,16 @@ class Ownership:
         )
         return {"labels": {names.ORIGIN: self.origin}, "annotations": {names.SOURCE: source.encode()}}
 
+    @property
+    def supply_mark(self) -> Json:
+        """The metadata of a ConfigMap or Secret that we send along with jobs."""
+        return {"labels": {names.ORIGIN: self.origin}, "annotations": {names.SUPPLIED_BY: self.manager_id}}
+
+    def supplied(self, raw: Json) -> bool:
+        return all(
+            mark.items() <= raw["metadata"].get(part, {}).items() for part, mark in self.supply_mark.items()
+        )
+
     def copy(self, cluster: str, raw: Json) -> Copy | None:
         source, metadata = _source_of(raw), raw["metadata"]
         if not self._may_be_ours(cluster, raw, source):

@@ -16,7 +16,7 @@ class References:
 
     def loading(self, kind: Kind) -> bool:
         informers = (self.informers[resource] for resource in kind.references)
-        return not all(one.synced.is_set() or one.error or self._watches.absent(one) for one in informers)
+        return not all(map(self._watches.settled, informers))
 
     def known(self, kind: Kind) -> bool:
         """False where we may not read them. The offer then goes out unchecked."""

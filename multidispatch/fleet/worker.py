@@ -112,4 +112,8 @@ def _state_of(connection: Connection, informer: Informer[Any]) -> tuple[Reach, s
         return Reach.DOWN, one_line(f"cannot read {informer.resource.plural}: {informer.error}")
     if connection.watches.absent(informer):
         return Reach.DOWN, f"{informer.resource.api_version} is not served; install Kueue v0.17 or later"
-    return (Reach.UP, "") if informer.current else (Reach.CONNECTING, "connecting")
+    # An offer made before its queues have loaded would be blind for no reason.
+    loading = informer is connection.copies and not all(
+        map(connection.watches.settled, connection.inventory.informers)
+    )
+    return (Reach.UP, "") if informer.current and not loading else (Reach.CONNECTING, "connecting")

@@ -6,6 +6,7 @@ from multidispatch.api import names
 from multidispatch.api.objects import JobKey, Packed, dig, digest, seconds_of
 from multidispatch.api.record import Source
 from multidispatch.api.resources import Json
+from multidispatch.api.wishes import Annotations, our_annotations
 from multidispatch.kinds.base import Kind, Result
 
 
@@ -18,6 +19,7 @@ class Job:
     version: str
     created: float
     deleting: bool
+    finalizers: tuple[str, ...]
     queue: str
     problem: str | None
     suspended: bool
@@ -25,7 +27,7 @@ class Job:
     active: bool
     result: Result | None
     edits_digest: str
-    wishes: tuple[tuple[str, str], ...]
+    wishes: Annotations
     """Its annotations in our group."""
     source: Source | None
     """On a worker, what it is a copy of. None if Kueue's own MultiKueue made it."""
@@ -46,6 +48,7 @@ class Job:
             version=metadata["resourceVersion"],
             created=seconds_of(metadata["creationTimestamp"]),
             deleting=deleting,
+            finalizers=tuple(metadata.get("finalizers", ())),
             queue=labels.get(names.QUEUE_NAME, ""),
             problem=None if source else kind.problem(raw),
             suspended=kind.is_suspended(raw),
@@ -54,11 +57,7 @@ class Job:
             # Deleting a job stops its Pods, and how they exit then is not a result.
             result=None if deleting else kind.result(raw),
             edits_digest=digest(edits),
-            wishes=tuple(
-                (key, value)
-                for key, value in annotations.items()
-                if key.startswith(f"{names.GROUP}/") and key != names.SOURCE
-            ),
+            wishes=our_annotations(annotations),
             source=source,
             workload=annotations.get(names.PREBUILT_WORKLOAD) or labels.get(names.PREBUILT_WORKLOAD, ""),
             packed=Packed.of(raw),

@@ -1,7 +1,6 @@
 """The kinds of job that a controller dispatches: built in, from the settings, and from plug-ins."""
 
-from importlib.metadata import entry_points
-
+from multidispatch.api.extensions import ExtensionError, load_entry_points
 from multidispatch.api.resources import Resource
 from multidispatch.api.settings import ExternalKind, Settings
 from multidispatch.kinds.appwrapper import APPWRAPPER
@@ -15,15 +14,12 @@ ENTRY_POINTS = "multidispatch.kinds"
 BUILT_IN = (JOB, JOBSET, *KUBEFLOW_JOBS, TRAINJOB, RAY_JOB, RAY_CLUSTER, RAY_SERVICE, APPWRAPPER)
 
 
-class KindError(ValueError):
-    """A kind that an admin added cannot be used."""
-
-
 def load_kinds(settings: Settings) -> dict[str, Kind]:
     kinds = {kind.name: kind for kind in (*BUILT_IN, *(POD_BASED if settings.pod_kinds else ()))}
-    for kind in (*map(_from_settings, settings.external_kinds), *_from_entry_points()):
+    plugged_in = load_entry_points(ENTRY_POINTS, lambda one: isinstance(one, Kind), "an instance of Kind")
+    for kind in (*map(_from_settings, settings.external_kinds), *plugged_in):
         if kind.name in kinds or any(kind.name == built_in.name for built_in in POD_BASED):
-            raise KindError(f"{kind.name} is built in, or was added twice; remove it from externalKinds")
+            raise ExtensionError(f"{kind.name} is built in, or was added twice; remove it from externalKinds")
         kinds[kind.name] = kind
     return kinds
 
@@ -47,19 +43,3 @@ def plural_of(kind: str) -> str:
     if word.endswith(("s", "x", "ch", "sh")):
         return f"{word}es"
     return f"{word[:-1]}ies" if word.endswith("y") and word[-2:-1] not in "aeiou" else f"{word}s"
-
-
-def _from_entry_points() -> list[Kind]:
-    kinds = []
-    for entry in entry_points(group=ENTRY_POINTS):
-        try:
-            kinds.append(entry.load())
-        except Exception as error:
-            raise KindError(
-                f"cannot load the kind {entry.value}: {error!r}; repair or uninstall it"
-            ) from error
-        if not isinstance(kinds[-1], Kind):
-            raise KindError(
-                f"the entry point {entry.value} must be an instance of multidispatch.plugins.Kind"
-            )
-    return kinds

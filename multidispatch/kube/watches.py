@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from multidispatch.kube.backoff import backoff
 from multidispatch.kube.client import Client, Resource
-from multidispatch.kube.errors import KubeError, UnreachableError
+from multidispatch.kube.errors import KubeError, NotFoundError, UnreachableError
 from multidispatch.kube.informer import Informer
 from multidispatch.kube.tasks import wait_for_event
 from multidispatch.kube.transport import Json, parse_object
@@ -90,7 +90,13 @@ class Watches:
         return next((str(error) for error in errors if error), None)
 
     def absent(self, informer: Informer[Any]) -> bool:
-        return self.error is None and self.discovery.serves(informer.resource) is False
+        # A restarting API server leaves CRDs out of discovery for a moment. Only a 404 proves one gone.
+        doubtful = informer.synced.is_set() and not isinstance(informer.error, NotFoundError)
+        return self.error is None and self.discovery.serves(informer.resource) is False and not doubtful
+
+    def settled(self, informer: Informer[Any]) -> bool:
+        """Whether it has had its chance to fill."""
+        return informer.synced.is_set() or informer.error is not None or self.absent(informer)
 
     def clear(self) -> None:
         for informer in self._informers:
@@ -132,7 +138,7 @@ class Watches:
         if self.error:
             self.error, self._last_failure = None, time.time()
         for informer in self._informers:
-            if self.discovery.serves(informer.resource):
+            if not self.absent(informer):
                 if informer not in self._tasks:
                     self._tasks[informer] = group.create_task(informer.run())
             else:

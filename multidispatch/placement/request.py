@@ -91,6 +91,8 @@ class Placement:
     """For the others."""
     one_at_a_time: frozenset[str] = frozenset()
     """Clusters whose offer must wait until withdrawn offers are gone."""
+    complete: bool = True
+    """False if only the nominated clusters were looked at."""
     again_at: float | None = None
 
     def look_again(self, at: float) -> None:

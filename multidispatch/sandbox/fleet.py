@@ -8,6 +8,7 @@ from typing import Self
 
 import yaml
 
+from multidispatch.api.crds import crds
 from multidispatch.kube.certificates import Authority
 from multidispatch.sandbox import kubeconfig, queues
 from multidispatch.sandbox.cluster import Cluster, together
@@ -16,6 +17,7 @@ from multidispatch.sandbox.etcd import Etcd
 from multidispatch.sandbox.extras import install_extra, resolve
 from multidispatch.sandbox.files import private_folder, write_pair, write_private
 from multidispatch.sandbox.kueue import AUTHORITY_NAME
+from multidispatch.sandbox.manifests import install_crds
 from multidispatch.sandbox.ports import LOOPBACK, free_port
 from multidispatch.sandbox.probes import wait_until_ready
 from multidispatch.sandbox.processes import Process, ProcessGroup
@@ -90,11 +92,12 @@ class Sandbox:
         await self._stack.aclose()
 
     async def add_queues(self) -> None:
-        """Adds one queue that spans all workers, and the webhook and settings for its controller."""
+        """Adds one queue that spans all workers, and the CRDs, webhook and settings for its controller."""
         await together(
             queues.add_manager_queue(self.manager, self.workers),
             *(queues.add_worker_queue(worker) for worker in self.workers),
         )
+        await install_crds(self.manager, crds())
         await queues.apply_all(self.manager, queues.controller_webhook(self.manager, self.webhook_port))
         settings = {
             "kubeconfig": str(self.manager.kubeconfig_file("multidispatch")),

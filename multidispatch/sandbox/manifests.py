@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -30,9 +31,20 @@ async def install_crds(cluster: ControlPlane, crds: Iterable[Json]) -> None:
         conditions = (await cluster.client.get(CRDS, name))["status"].get("conditions") or []
         return any(c["type"] == "Established" and c["status"] == "True" for c in conditions)
 
-    names = [(await cluster.client.apply(CRDS, crd))["metadata"]["name"] for crd in crds]
+    names = [(await cluster.client.apply(CRDS, _undescribed(crd)))["metadata"]["name"] for crd in crds]
     for name in names:
         await cluster.processes["kube-apiserver"].wait_until(f"serve {name}", partial(established, name))
+
+
+def _undescribed(value: Any) -> Any:
+    """Descriptions are most of a large CRD, and cost an API server seconds to digest."""
+    if isinstance(value, dict):
+        return {
+            key: _undescribed(inner)
+            for key, inner in value.items()
+            if not (key == "description" and isinstance(inner, str))
+        }
+    return [_undescribed(inner) for inner in value] if isinstance(value, list) else value
 
 
 async def install_webhooks(

@@ -9,6 +9,7 @@ from aiohttp import web
 from multidispatch.api import names
 from multidispatch.api.objects import dig, kind_name
 from multidispatch.api.resources import Json
+from multidispatch.api.wishes import our_annotations, read_wishes
 from multidispatch.fleet.wiring import Wiring
 from multidispatch.kinds import runtimes
 from multidispatch.kinds.base import Kind
@@ -30,6 +31,9 @@ class Admission:
                 return _answer(request)
         except KubeError as error:
             return _answer(request, refusal=f"multidispatch cannot read queue {queue}: {error}. Try again.")
+        wishes = read_wishes(our_annotations(dig(job, "metadata.annotations", {})))
+        if wishes.problem and not request.get("oldObject"):
+            return _answer(request, refusal=wishes.problem)
         return _answer(request, patch=list(_operations(job, kind.claim(job))))
 
 

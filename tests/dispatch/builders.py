@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from multidispatch.api import names
 from multidispatch.api.objects import JobKey, put, timestamp
+from multidispatch.api.policy import OnWorkerLost, PolicySpec
 from multidispatch.api.record import Attempt, Record, Run, Source
 from multidispatch.api.resources import JOBS, WORKLOADS
-from multidispatch.api.settings import OnWorkerLost
 from multidispatch.api.workload import Copy, Workload
 from multidispatch.dispatch.decision.decide import decide
 from multidispatch.dispatch.notes import Inspection, Notes
@@ -14,8 +14,9 @@ from multidispatch.dispatch.observation import Observation, Rules, Site
 from multidispatch.fleet.health import Health, Reach
 from multidispatch.kinds.batch import JOB
 from multidispatch.kinds.job import Job
+from multidispatch.placement.estimate import BLIND
 from multidispatch.placement.place import place
-from multidispatch.placement.request import Cluster
+from multidispatch.placement.request import Cluster, Context
 
 NOW = 1_800_000_000.0
 EARLIER = timestamp(NOW - 60)
@@ -30,13 +31,14 @@ NOTHING_REMAINS = Inspection("copy", NOW, None)
 def observe(local_workload, local_job, *sites, notes=None, manager_failed_at=0.0, **rules):
     """The only place that knows what an Observation, its Rules and placement are made of."""
     by_name = {name: site(name) for name in CLUSTERS} | {one.name: one for one in sites}
-    clusters = [Cluster(one.name, one.health.message or None) for one in by_name.values()]
+    clusters = [Cluster(one.name, {}, BLIND, one.health.message or None) for one in by_name.values()]
     defaults = Rules(
         check=CHECK,
         origin="multikueue",
         lost_timeout=LOST_TIMEOUT,
         on_worker_lost=OnWorkerLost.RETRY,
         start_timeout=120,
+        policy=PolicySpec(strategy="AllAtOnce"),
     )
     return Observation(
         now=NOW,
@@ -48,7 +50,7 @@ def observe(local_workload, local_job, *sites, notes=None, manager_failed_at=0.0
         sites=by_name,
         manager_failed_at=manager_failed_at,
         notes=notes or Notes(),
-        place=lambda request: place(request, clusters),
+        place=lambda seen, request: place(request, Context(seen.rules.policy), clusters),
     )
 
 
@@ -145,7 +147,7 @@ def won_before(cluster, *, ago):
     return Attempt(cluster=cluster, copy_uid="old", ended=timestamp(NOW - ago), reason="Evicted", message="")
 
 
-def _source(uid, spec=""):
+def _source(uid, spec):
     return Source(manager="manager", cluster="a", uid=uid, kind=KEY.kind, name=KEY.name, spec=spec)
 
 
@@ -161,7 +163,7 @@ def adopted(*true, **changes):
 
 def remote(status=None, *, source="job", **changes):
     raw = raw_job(status, metadata__uid="remote", spec__managedBy=None, **changes)
-    return Job.of(JOB, raw, _source(source))
+    return Job.of(JOB, raw, _source(source, job().edits_digest))
 
 
 def site(name, *objects, up_for=10, down_for=None):

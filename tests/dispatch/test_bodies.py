@@ -4,7 +4,7 @@ import pytest
 
 from multidispatch.api import names
 from multidispatch.dispatch import bodies
-from multidispatch.dispatch.actions import Nominate, SetCheck
+from multidispatch.dispatch.actions import Nominate, Offer, SetCheck
 from multidispatch.kinds.batch import JOB
 from tests.dispatch.builders import (
     ADMITTED,
@@ -63,7 +63,7 @@ def test_a_commit_ends_a_delayed_topology_request_that_the_worker_has_met(placed
 
 def test_a_workloads_copy_has_nothing_that_ties_it_to_the_manager():
     local = committed(metadata__labels={names.JOB_UID: "job", "team": "vision"}, spec__preemptionGates=[{}])
-    copy = bodies.workload_copy(local, {"labels": {names.ORIGIN: "us"}})
+    copy = bodies.workload_copy(Offer(local), {"labels": {names.ORIGIN: "us"}})
     labels = {"team": "vision", names.ORIGIN: "us"}
     assert copy["metadata"] == {"name": "job-train", "namespace": "team", "labels": labels, "annotations": {}}
     assert "status" not in copy

@@ -13,6 +13,7 @@ from multidispatch.dispatch.dispatcher import Dispatcher
 from multidispatch.dispatch.executor import Executor
 from multidispatch.dispatch.garbage import Collector
 from multidispatch.dispatch.observer import Observer
+from multidispatch.dispatch.placer import Placer
 from multidispatch.fleet.fleet import Fleet
 from multidispatch.fleet.manager import Manager
 from multidispatch.fleet.ownership import Ownership
@@ -21,6 +22,7 @@ from multidispatch.fleet.worker import Worker
 from multidispatch.kinds.registry import load_kinds
 from multidispatch.kube.errors import UnreachableError
 from multidispatch.kube.watches import Watches
+from multidispatch.placement.extensions import Extensions
 from tests.model.objects import MANAGER_ID
 from tests.model.tasks import Queue, finish
 
@@ -43,9 +45,10 @@ class Controller:
         ownership = Ownership(manager, MANAGER_ID, settings.own_origin)
         fleet = Fleet(ownership, settings, lambda name, _: worker_clients[name])
         conditions = SimpleNamespace(contested=lambda _: False, on_contest_won=[])
-        observer, executor = Observer(fleet, conditions, settings), Executor(fleet, Ignored(), Ignored())
+        placer, executor = Placer(fleet, Extensions()), Executor(fleet, Ignored(), Ignored())
+        observer = Observer(fleet, conditions, placer, settings)
         with patch("multidispatch.dispatch.dispatcher.WorkQueue", Queue):
-            dispatcher = Dispatcher(fleet, conditions, observer, executor)
+            dispatcher = Dispatcher(fleet, conditions, observer, placer, executor)
         collector = Collector(fleet, dispatcher, settings, Ignored(), Ignored())
 
         self.watches = {"manager": watches}

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from multidispatch.api import names
-from multidispatch.api.settings import OnWorkerLost
+from multidispatch.api.policy import OnWorkerLost
 from multidispatch.api.workload import Copy
 from multidispatch.dispatch.actions import Delete, Plan, Update
 from multidispatch.dispatch.decision.mirror import clear_activity
-from multidispatch.dispatch.decision.offer import is_live_offer, runs_unrecorded
+from multidispatch.dispatch.decision.winner import is_live_offer, runs_unrecorded
 from multidispatch.dispatch.observation import Observation, Site
 from multidispatch.fleet.health import Reach
 from multidispatch.kinds.job import Job
@@ -18,19 +18,34 @@ LINGER = 30.0
 
 def clean_up(seen: Observation, plan: Plan) -> None:
     """The result is on the manager. One request per job: its Workload goes with it."""
+    retained = _retaining_cluster(seen, plan)
     for site in seen.sites.values():
-        if not site.up:
+        if not site.up or site.name == retained:
             continue
         jobs = [job for job in site.jobs if _may_remove(seen, job)]
         for job in jobs:
             if not job.deleting:
                 plan.on(site.name, Delete(job))
+            else:
+                _let_go(site, job, plan)
         if all(job.deleting for job in jobs):
             lingering = seen.now >= seen.notes.cleaned_at + LINGER
             copies = [copy for copy in site.copies if _may_remove(seen, copy)]
             remove(site, (), [copy for copy in copies if lingering or not copy.owners], plan)
             if copies and not lingering:
                 plan.look_again(seen.notes.cleaned_at + LINGER)
+
+
+def _retaining_cluster(seen: Observation, plan: Plan) -> str | None:
+    """Where the finished job stays for inspection, if it still does."""
+    workload, run, period = seen.workload, seen.run, seen.rules.policy.retain_finished
+    if not (period and workload and run and seen.kind) or seen.kind.runs_on_when_finished:
+        return None
+    site, until = seen.sites[run.cluster], (workload.finished_at or seen.now) + period
+    if seen.now >= until or site.draining or not site.jobs or not all(job.result for job in site.jobs):
+        return None
+    plan.look_again(until)
+    return site.name
 
 
 def sweep(seen: Observation, plan: Plan) -> None:
@@ -60,14 +75,22 @@ def remove(site: Site, jobs: Sequence[Job], copies: Sequence[Copy], plan: Plan) 
     for job in jobs:
         if not job.deleting:
             plan.on(site.name, Delete(job, unless_changed=True, wait_for_pods=True))
+        else:
+            _let_go(site, job, plan)
     if not all(job.deleting for job in jobs):
         return
     for copy in copies:
         if not copy.deleting:
             plan.on(site.name, Delete(copy))
-        elif names.IN_USE_FINALIZER in copy.finalizers and not jobs:
-            others = [finalizer for finalizer in copy.finalizers if finalizer != names.IN_USE_FINALIZER]
-            plan.on(site.name, Update(copy, {"metadata": {"finalizers": others}}))
+        elif not jobs:
+            _let_go(site, copy, plan)
+
+
+def _let_go(site: Site, target: Job | Copy, plan: Plan) -> None:
+    """Kueue never takes its finalizer off a Pod whose Workload is gone, nor always off the Workload."""
+    others = [finalizer for finalizer in target.finalizers if finalizer not in names.FINALIZERS]
+    if len(others) < len(target.finalizers):
+        plan.on(site.name, Update(target, {"metadata": {"finalizers": others}}))
 
 
 def release_abandoned(seen: Observation, plan: Plan) -> None:

@@ -5,19 +5,28 @@ from multidispatch.api.objects import dig, merge_patch, put
 from multidispatch.api.record import Run
 from multidispatch.api.resources import Json
 from multidispatch.api.workload import Copy, Workload
-from multidispatch.dispatch.actions import Delete, Offer, Plan, SetRecord, Update
+from multidispatch.dispatch.actions import Delete, Offer, Plan, SetRecord, Supply, Update
 from multidispatch.dispatch.bodies import prebuilt_name
 from multidispatch.dispatch.decision.explain import explain
 from multidispatch.dispatch.observation import Observation, Site
 from multidispatch.kinds.base import Kind
 from multidispatch.kinds.job import Job
-from multidispatch.placement.place import retry_at
+from multidispatch.placement.rank import retry_at
 
 
 def update(seen: Observation, site: Site, action: Update, plan: Plan) -> None:
     """Asks for a change, unless the worker has refused one to this very version of the object."""
     if action.target.version not in seen.notes.unpatchable:
         plan.on(site.name, action)
+
+
+def is_supplied(seen: Observation, workload: Workload, site: Site, copy: Copy, plan: Plan) -> bool:
+    """Whether the job's ConfigMaps and Secrets are there. If not, asks for them."""
+    follow = seen.rules.policy.follow
+    if (follow.config_maps or follow.secrets) and seen.notes.supplied != copy.uid:
+        plan.on(site.name, Supply(workload, copy))
+        return False
+    return True
 
 
 def forward_to_copy(seen: Observation, workload: Workload, site: Site, copy: Copy, plan: Plan) -> None:
@@ -79,7 +88,8 @@ def grow(seen: Observation, workload: Workload, run: Run, site: Site, current: C
     """Offers the larger Workload to the run's own worker. The job runs on under `current` meanwhile."""
     larger = site.copy_of(workload)
     if larger and larger.admitted and not larger.trouble:
-        plan.write(SetRecord(workload, workload.record.but(run=run.but(copy_uid=larger.uid))))
+        if is_supplied(seen, workload, site, larger, plan):
+            plan.write(SetRecord(workload, workload.record.but(run=run.but(copy_uid=larger.uid))))
     else:
         holder = next((one for one in site.copies if one.admitted and not one.finished), current)
         wait = keep_offer(seen, Offer(workload, replaces=holder.name), site, plan)

@@ -27,11 +27,11 @@ def admitted_on(cluster: str) -> str:
     return f'The workload was admitted on "{cluster}"'
 
 
-def waiting_for(reasons: Mapping[str, str]) -> str:
+def waiting_for(reasons: Mapping[str, str], headline: str = "Waiting for a worker.") -> str:
     """One line for each reason, naming the clusters that it applies to."""
     clusters_by_reason: dict[str, list[str]] = {}
     for cluster, reason in sorted(reasons.items()):
         clusters_by_reason.setdefault(reason, []).append(cluster)
     lines = [f"{', '.join(clusters)}: {reason}" for reason, clusters in clusters_by_reason.items()]
-    message = "\n".join(["Waiting for a worker.", *lines])
+    message = "\n".join([headline, *lines])
     return message if len(message) <= MAX_LENGTH else message[:MAX_LENGTH].rpartition("\n")[0] + "\n..."

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from multidispatch.api import names
 from multidispatch.api.duration import format_duration
 from multidispatch.api.objects import timestamp
+from multidispatch.api.policy import OnWorkerLost
 from multidispatch.api.record import Ending, Reason, Run
-from multidispatch.api.settings import OnWorkerLost
 from multidispatch.api.workload import Workload
 from multidispatch.dispatch.actions import Plan, SetRecord
 from multidispatch.dispatch.decision.explain import explain

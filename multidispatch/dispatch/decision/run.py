@@ -41,6 +41,8 @@ def _keep_running(seen: Observation, workload: Workload, run: Run, site: Site, p
     if copy.trouble or not (copy.admitted or copy.finished):
         reason = Reason.NOT_STARTED if copy.finished else Reason.WORKER_EVICTED
         return Ending(reason=reason, message=copy.trouble or "the worker withdrew its admission")
+    if site.draining and not copy.finished:
+        return Ending(reason=Reason.DRAINED, message="the worker is being drained")
     if copy.name != workload.name:
         mirror_progress(seen, site, plan)
         edits.grow(seen, workload, run, site, copy, plan)
@@ -90,8 +92,9 @@ def _start(
             plan.on(site.name, Inspect(workload, run))
             return None
     taken = {job.name for job in site.jobs}
-    for local, _ in pairs:
-        if local.name not in taken:
+    missing = [local for local, _ in pairs if local.name not in taken]
+    if missing and edits.is_supplied(seen, workload, site, copy, plan):
+        for local in missing:
             plan.on(site.name, Start(local, workload, run))
     return None
 

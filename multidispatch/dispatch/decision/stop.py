@@ -68,4 +68,5 @@ def _closed(record: Record, run: Run, ending: Ending, now: float) -> Record:
         message=ending.message,
         failures=0 if ending.reason in BLAMELESS else 1 + (earlier.failures if earlier else 0),
     )
-    return record.after(attempt).but(run=None)
+    never_ran = ending.reason in (Reason.REFUSED, Reason.NOT_STARTED)
+    return record.after(attempt).but(run=None, waiting_since=record.waiting_since if never_ran else None)
