@@ -78,7 +78,7 @@ async def wait_nominal(world, *amounts):
 
 @pytest.mark.sandbox
 async def test_automated_quota_follows_the_workers_but_not_a_short_break(world):
-    first, second = await world.set_up("1500m", 4, proxied=True)
+    _, second = await world.set_up("1500m", 4, proxied=True)
     await world.manager.client.patch(
         MULTIKUEUE_CONFIGS, world.name, "", {"spec": {"quotaManagement": "Automated"}}
     )

@@ -37,7 +37,8 @@ def read_wishes(annotations: Annotations) -> Wishes:
     try:
         for key, value in annotations:
             _check(key, value)
-        return Wishes(*(_match(dict(annotations), verb) for verb in _VERBS))
+        require, prefer, exclude = (_match(dict(annotations), verb) for verb in _VERBS)
+        return Wishes(require, prefer, exclude)
     except ValueError as error:
         return Wishes(problem=one_line(f"Annotation {error}."))
 
@@ -58,7 +59,9 @@ def _match(annotations: dict[str, str], verb: str) -> Match | None:
     clusters = tuple(filter(None, re.split(r"[,\s]+", listed or "")))
     valid = all(re.fullmatch(r"[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?", name) for name in clusters)
     if listed and not (valid and 0 < len(clusters) <= 1000):
-        raise ValueError(f"{_BY_NAME[verb]} must be cluster names with commas between; for labels use {_BY_LABEL[verb]}")
+        raise ValueError(
+            f"{_BY_NAME[verb]} must be cluster names with commas between; for labels use {_BY_LABEL[verb]}"
+        )
     try:
         selector = LabelSelector.parse(text) if text else None
     except ValueError as error:

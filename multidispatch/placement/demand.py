@@ -39,7 +39,9 @@ class Demand(NamedTuple):
     def of(cls, workload: Json, replicas: int = 1) -> "Demand":
         """The amounts are those that the manager's Kueue worked out when it reserved quota."""
         assigned = {one["name"]: one for one in dig(workload, "status.admission.podSetAssignments", ())}
-        pod_sets = (_pod_set(one, assigned.get(one["name"], {}), replicas) for one in workload["spec"]["podSets"])
+        pod_sets = (
+            _pod_set(one, assigned.get(one["name"], {}), replicas) for one in workload["spec"]["podSets"]
+        )
         return cls(workload["metadata"]["namespace"], workload["spec"].get("queueName", ""), tuple(pod_sets))
 
 
@@ -49,9 +51,11 @@ def _pod_set(pod_set: Json, assignment: Json, replicas: int) -> PodSet:
     selector = tuple((key, "In", (value,)) for key, value in spec.get("nodeSelector", {}).items())
     required = "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms"
     return PodSet(
-        pods=assignment.get("count", pod_set.get("count", 1)) * replicas,
+        pods=dig(assignment, "count", pod_set.get("count", 1)) * replicas,
         amounts=tuple(item for item in amounts if item[1]),
-        node_terms=tuple(selector + _term(term.get("matchExpressions", ())) for term in dig(spec, required) or [{}]),
+        node_terms=tuple(
+            selector + _term(term.get("matchExpressions", ())) for term in dig(spec, required) or [{}]
+        ),
         tolerations=tuple(map(Toleration.model_validate, spec.get("tolerations", ()))),
     )
 
