@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 
 import structlog
 
-from multidispatch.api.resources import NAMESPACES
+from multidispatch.api.permissions import Permission, Scope
+from multidispatch.api.resources import LEASES, NAMESPACES, NEW_EVENTS
 from multidispatch.api.settings import Settings
 from multidispatch.dispatch.dispatcher import Dispatcher
 from multidispatch.dispatch.executor import Executor
@@ -28,6 +29,13 @@ from multidispatch.kube.watches import Watches
 from multidispatch.placement.extensions import Extensions
 
 log = structlog.get_logger()
+
+PERMISSIONS = (
+    Permission(Scope.MANAGER, "get", NAMESPACES),
+    Permission(Scope.MANAGER, "create", NEW_EVENTS),
+    # For the election that decides which replica runs this.
+    Permission(Scope.OWN_NAMESPACE, "get list watch create update", LEASES),
+)
 
 
 async def manager_id(client: Client) -> str:

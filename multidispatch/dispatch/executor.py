@@ -7,6 +7,7 @@ import structlog
 
 from multidispatch.api import names
 from multidispatch.api.objects import dig, one_line
+from multidispatch.api.permissions import EACH_KIND, Permission, Scope
 from multidispatch.api.resources import WORKLOADS, Json
 from multidispatch.api.workload import CheckState, Copy, Workload
 from multidispatch.dispatch import actions, bodies
@@ -22,6 +23,15 @@ from multidispatch.kube.events import Recorder, Subject
 from multidispatch.kube.informer import Informer
 
 log = structlog.get_logger()
+
+PERMISSIONS = (
+    Permission(Scope.MANAGER, "patch", WORKLOADS),
+    Permission(Scope.MANAGER, "patch", WORKLOADS, "status"),
+    Permission(Scope.MANAGER, "patch", EACH_KIND, "status"),
+    Permission(Scope.WORKER_NAMESPACES, "get create patch delete", WORKLOADS),
+    Permission(Scope.WORKER_NAMESPACES, "patch", WORKLOADS, "status"),
+    Permission(Scope.WORKER_NAMESPACES, "get create patch delete", EACH_KIND),
+)
 
 
 class Executor:

@@ -8,7 +8,8 @@ import structlog
 
 from multidispatch.api import names
 from multidispatch.api.objects import JobKey, seconds_of, timestamp
-from multidispatch.api.resources import MULTIKUEUE_CLUSTERS
+from multidispatch.api.permissions import EACH_KIND, Permission, Scope
+from multidispatch.api.resources import MULTIKUEUE_CLUSTERS, WORKLOADS
 from multidispatch.api.settings import Settings
 from multidispatch.api.workload import Copy
 from multidispatch.dispatch.dispatcher import Dispatcher
@@ -22,6 +23,12 @@ from multidispatch.kube.events import Recorder
 from multidispatch.kube.tasks import wait_for_event
 
 log = structlog.get_logger()
+
+PERMISSIONS = (
+    Permission(Scope.MANAGER, "get", WORKLOADS),
+    Permission(Scope.MANAGER, "get", EACH_KIND),
+    Permission(Scope.WORKER_NAMESPACES, "patch", EACH_KIND),
+)
 
 
 @dataclass

@@ -3,14 +3,22 @@
 import time
 
 from multidispatch.api.objects import dig, one_line
+from multidispatch.api.permissions import EACH_KIND, Permission, Scope
 from multidispatch.api.record import Run
-from multidispatch.api.resources import EVENTS, PODS
+from multidispatch.api.resources import EVENTS, PODS, WORKLOADS
 from multidispatch.api.workload import Workload
 from multidispatch.dispatch.notes import Inspection
 from multidispatch.dispatch.observation import Observation
 from multidispatch.fleet.connection import Connection
 from multidispatch.kube.client import Client, selector_for
 from multidispatch.kube.errors import ForbiddenError
+
+PERMISSIONS = (
+    Permission(Scope.WORKER_NAMESPACES, "get", WORKLOADS),
+    Permission(Scope.WORKER_NAMESPACES, "get", EACH_KIND),
+    Permission(Scope.WORKER_NAMESPACES, "list", PODS),
+    Permission(Scope.WORKER_NAMESPACES, "list", EVENTS),
+)
 
 
 async def inspect(seen: Observation, workload: Workload, run: Run, connection: Connection) -> Inspection:

@@ -9,8 +9,17 @@ from contextlib import suppress
 
 from multidispatch.api import names
 from multidispatch.api.objects import dig
+from multidispatch.api.permissions import Feature, Permission, Scope
 from multidispatch.api.policy import Follow, NamespaceTemplate
-from multidispatch.api.resources import CONFIG_MAPS, LOCAL_QUEUES, NAMESPACES, SECRETS, WORKLOADS, Json, Resource
+from multidispatch.api.resources import (
+    CONFIG_MAPS,
+    LOCAL_QUEUES,
+    NAMESPACES,
+    SECRETS,
+    WORKLOADS,
+    Json,
+    Resource,
+)
 from multidispatch.api.workload import Copy, Workload
 from multidispatch.fleet.connection import Connection
 from multidispatch.fleet.ownership import Ownership
@@ -30,8 +39,19 @@ _REFERENCES = {
 }
 _CONTENT = ("data", "binaryData", "type", "immutable")
 
+PERMISSIONS = (
+    Permission(Scope.WORKER, "create", NAMESPACES, feature=Feature.NAMESPACES),
+    Permission(Scope.WORKER, "create", LOCAL_QUEUES, feature=Feature.NAMESPACES),
+    Permission(Scope.MANAGER_NAMESPACES, "get", CONFIG_MAPS, feature=Feature.CONFIG_MAPS),
+    Permission(Scope.WORKER_NAMESPACES, "get create update", CONFIG_MAPS, feature=Feature.CONFIG_MAPS),
+    Permission(Scope.MANAGER_NAMESPACES, "get", SECRETS, feature=Feature.SECRETS),
+    Permission(Scope.WORKER_NAMESPACES, "get create update", SECRETS, feature=Feature.SECRETS),
+)
 
-async def prepare_namespace(connection: Connection, cluster: str, workload: Workload, template: NamespaceTemplate) -> None:
+
+async def prepare_namespace(
+    connection: Connection, cluster: str, workload: Workload, template: NamespaceTemplate
+) -> None:
     queue, inventory = workload.packed.unpack()["spec"]["queueName"], connection.inventory
     if not inventory.namespaces.get(workload.namespace):
         namespace = NAMESPACES.new(workload.namespace)
@@ -44,7 +64,9 @@ async def prepare_namespace(connection: Connection, cluster: str, workload: Work
             await inventory.local_queues.create(LOCAL_QUEUES.new(queue, workload.namespace, spec=spec))
 
 
-async def supply(ownership: Ownership, worker: Client, workload: Workload, copy: Copy, follow: Follow) -> list[str]:
+async def supply(
+    ownership: Ownership, worker: Client, workload: Workload, copy: Copy, follow: Follow
+) -> list[str]:
     """Returns a note for each object that the worker lacks and we may not send."""
     wanted = {CONFIG_MAPS: follow.config_maps, SECRETS: follow.secrets}
     notes = []
@@ -91,7 +113,12 @@ async def _read(manager: Client, resource: Resource, name: str, namespace: str) 
 
 
 async def _send(
-    ownership: Ownership, worker: Client, resource: Resource, original: Json, existing: Json | None, copy: Copy
+    ownership: Ownership,
+    worker: Client,
+    resource: Resource,
+    original: Json,
+    existing: Json | None,
+    copy: Copy,
 ) -> None:
     content = {field: original[field] for field in _CONTENT if field in original}
     body = resource.new(original["metadata"]["name"], copy.namespace, **content)
@@ -103,5 +130,7 @@ async def _send(
     # The resourceVersion in its metadata guards against another job, and against the garbage collector.
     owners = existing["metadata"].get("ownerReferences", [])
     if owner not in owners or any(existing.get(field) != content.get(field) for field in _CONTENT):
-        body["metadata"] = existing["metadata"] | {"ownerReferences": [*(one for one in owners if one != owner), owner]}
+        body["metadata"] = existing["metadata"] | {
+            "ownerReferences": [*(one for one in owners if one != owner), owner]
+        }
         await worker.replace(resource, body)

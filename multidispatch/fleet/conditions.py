@@ -6,7 +6,8 @@ from typing import Any
 
 from multidispatch.api.multikueue import AdmissionCheck, Object
 from multidispatch.api.objects import with_condition
-from multidispatch.api.resources import ADMISSION_CHECKS, CLUSTER_QUEUES, Json, Resource
+from multidispatch.api.permissions import Permission, Scope
+from multidispatch.api.resources import ADMISSION_CHECKS, CLUSTER_QUEUES, MULTIKUEUE_CLUSTERS, Json, Resource
 from multidispatch.api.settings import Settings
 from multidispatch.fleet import rivalry
 from multidispatch.fleet.fleet import Fleet
@@ -16,6 +17,11 @@ from multidispatch.kube.events import Recorder, Subject
 from multidispatch.kube.informer import Change, Informer
 from multidispatch.kube.tasks import running
 from multidispatch.kube.workqueue import WorkQueue
+
+PERMISSIONS = (
+    Permission(Scope.MANAGER, "patch", ADMISSION_CHECKS, "status"),
+    Permission(Scope.MANAGER, "patch", MULTIKUEUE_CLUSTERS, "status"),
+)
 
 
 class Conditions:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from multidispatch.api.permissions import EACH_KIND, WATCH, Permission, Scope
 from multidispatch.api.resources import WORKLOADS
 from multidispatch.api.workload import Copy
 from multidispatch.fleet.index import Index
@@ -10,6 +11,11 @@ from multidispatch.fleet.ownership import Ownership
 from multidispatch.fleet.references import References
 from multidispatch.kinds.job import Job
 from multidispatch.kube.watches import Watches
+
+PERMISSIONS = (
+    Permission(Scope.WORKER, WATCH, WORKLOADS),
+    Permission(Scope.WORKER, WATCH, EACH_KIND),
+)
 
 
 class Connection:

@@ -4,9 +4,18 @@ from typing import Any
 
 from multidispatch.api import resources
 from multidispatch.api.multikueue import Object
+from multidispatch.api.permissions import WATCH, Permission, Scope
 from multidispatch.api.queues import ClusterQueue, Cohort, LocalQueue, ResourceFlavor
 from multidispatch.kube.informer import Informer
 from multidispatch.kube.watches import Watches
+
+PERMISSIONS = (
+    Permission(Scope.WORKER, WATCH, resources.LOCAL_QUEUES),
+    Permission(Scope.WORKER, WATCH, resources.CLUSTER_QUEUES),
+    Permission(Scope.WORKER, WATCH, resources.RESOURCE_FLAVORS),
+    Permission(Scope.WORKER, WATCH, resources.COHORTS),
+    Permission(Scope.WORKER, WATCH, resources.NAMESPACES),
+)
 
 
 class Inventory:
@@ -17,7 +26,11 @@ class Inventory:
         self.cohorts = watches.add(resources.COHORTS, Cohort.model_validate)
         self.namespaces = watches.add(resources.NAMESPACES, Object.model_validate)
         self.informers: list[Informer[Any]] = [
-            self.local_queues, self.cluster_queues, self.flavors, self.cohorts, self.namespaces
+            self.local_queues,
+            self.cluster_queues,
+            self.flavors,
+            self.cohorts,
+            self.namespaces,
         ]
 
     @property

@@ -13,6 +13,7 @@ from multidispatch.api.multikueue import (
     MultiKueueConfig,
     Object,
 )
+from multidispatch.api.permissions import EACH_KIND, WATCH, Permission, Scope
 from multidispatch.api.settings import Settings
 from multidispatch.api.workload import Workload
 from multidispatch.fleet.index import MANAGER, Index
@@ -23,6 +24,16 @@ from multidispatch.kinds.base import Kind
 from multidispatch.kinds.job import Job
 from multidispatch.kube.informer import Informer
 from multidispatch.kube.watches import Watches
+
+PERMISSIONS = (
+    Permission(Scope.MANAGER, WATCH, resources.MULTIKUEUE_CONFIGS),
+    Permission(Scope.MANAGER, WATCH, resources.MULTIKUEUE_CLUSTERS),
+    Permission(Scope.MANAGER, WATCH, resources.WORKLOADS),
+    Permission(Scope.MANAGER, WATCH, resources.NAMESPACES),
+    Permission(Scope.MANAGER, WATCH, EACH_KIND),
+    Permission(Scope.OWN_NAMESPACE, WATCH, resources.SECRETS),
+    Permission(Scope.OWN_NAMESPACE, WATCH, resources.CLUSTER_PROFILES),
+)
 
 
 class Manager:

@@ -4,9 +4,12 @@ from typing import Any, NamedTuple
 
 from multidispatch.api import resources
 from multidispatch.api.multikueue import MultiKueueCluster, MultiKueueConfig
+from multidispatch.api.permissions import WATCH, Permission, Scope
 from multidispatch.api.policy import DispatchPolicy, PolicySpec
 from multidispatch.kube.informer import Change, Informer
 from multidispatch.kube.watches import Watches
+
+PERMISSIONS = (Permission(Scope.MANAGER, WATCH, resources.DISPATCH_POLICIES),)
 
 
 class Pool(NamedTuple):

@@ -7,6 +7,7 @@ from collections import Counter
 import structlog
 
 from multidispatch.api.objects import dig, with_condition
+from multidispatch.api.permissions import Permission, Scope
 from multidispatch.api.policy import QuotaManagement
 from multidispatch.api.quantity import format_quantity
 from multidispatch.api.queues import ClusterQueue, Slot
@@ -24,6 +25,11 @@ log = structlog.get_logger()
 CONDITION = "MultiKueueManagerQuotaAutomation"
 LOOK_EVERY = 2.0
 """Looking reads only caches."""
+
+PERMISSIONS = (
+    Permission(Scope.MANAGER, "get patch", CLUSTER_QUEUES),
+    Permission(Scope.MANAGER, "patch", CLUSTER_QUEUES, "status"),
+)
 
 
 class QuotaFollower:
@@ -43,7 +49,11 @@ class QuotaFollower:
 
     async def _follow(self, name: str) -> None:
         queue = self._wiring.cluster_queues.get(name)
-        check = next(filter(None, (self._wiring.our_check(rule.name) for rule in queue.checks)), None) if queue else None
+        check = (
+            next(filter(None, (self._wiring.our_check(rule.name) for rule in queue.checks)), None)
+            if queue
+            else None
+        )
         if not (queue and check and (config := self._manager.config_of(check))):
             return
         pool = self._manager.policies.pool(config.name)
@@ -51,9 +61,15 @@ class QuotaFollower:
             if queue.condition(CONDITION).get("status") == "True":
                 await self._report(queue, "NotRequested", "Quota is managed by hand.")
             return
-        routes = [(one.name, one.metadata.namespace) for one in self._wiring.local_queues if one.cluster_queue == name]
+        routes = [
+            (one.name, one.metadata.namespace)
+            for one in self._wiring.local_queues
+            if one.cluster_queue == name
+        ]
         if not routes or pool.problem:
-            await self._report(queue, "UnsupportedConfiguration", pool.problem or "No LocalQueue leads to this queue.")
+            await self._report(
+                queue, "UnsupportedConfiguration", pool.problem or "No LocalQueue leads to this queue."
+            )
             return
         totals, complete = self._sum(pool, routes)
         wanted = {slot: _share(slot, queue, totals) for slot in queue.quotas}
@@ -69,7 +85,12 @@ class QuotaFollower:
         complete, timeout = True, pool.policy.worker_lost.timeout or self._lost_timeout
         for name in pool.clusters:
             worker, health = self._fleet.workers.get(name), self._fleet.health_for(name, "")
-            if worker and worker.connection and health.reach is Reach.UP and worker.connection.inventory.readable:
+            if (
+                worker
+                and worker.connection
+                and health.reach is Reach.UP
+                and worker.connection.inventory.readable
+            ):
                 totals += _quota_behind(worker.connection.inventory, routes)
             elif self._manager.clusters.get(name):
                 since = max(health.down_since or time.time(), self._manager.watches.last_failure)
@@ -88,11 +109,18 @@ class QuotaFollower:
         log.info("quota follows the workers", cluster_queue=queue.name)
 
     async def _report(self, queue: ClusterQueue, reason: str, message: str) -> None:
-        condition = {"type": CONDITION, "status": str(reason == "QuotaAutomated"), "reason": reason, "message": message}
+        condition = {
+            "type": CONDITION,
+            "status": str(reason == "QuotaAutomated"),
+            "reason": reason,
+            "message": message,
+        }
         stored = [one for one in queue.conditions if one["type"] == CONDITION]
         if (conditions := with_condition(stored, condition, time.time())) != stored:
             body = CLUSTER_QUEUES.new(queue.name, status={"conditions": conditions})
-            self._wiring.cluster_queues.remember(await self._manager.client.apply(CLUSTER_QUEUES, body, subresource="status"))
+            self._wiring.cluster_queues.remember(
+                await self._manager.client.apply(CLUSTER_QUEUES, body, subresource="status")
+            )
 
 
 def _quota_behind(inventory: Inventory, routes: list[tuple[str, str]]) -> Counter[Slot]:

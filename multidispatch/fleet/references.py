@@ -3,9 +3,15 @@
 from collections.abc import Iterable
 
 from multidispatch.api.objects import Packed
+from multidispatch.api.permissions import EACH_REFERENCE, WATCH, Permission, Scope
 from multidispatch.api.resources import Json, Resource
 from multidispatch.kinds.base import Kind
 from multidispatch.kube.watches import Watches
+
+PERMISSIONS = (
+    Permission(Scope.MANAGER, WATCH, EACH_REFERENCE),
+    Permission(Scope.WORKER, WATCH, EACH_REFERENCE),
+)
 
 
 class References:

@@ -5,8 +5,9 @@ from collections import Counter
 from typing import Any
 
 from multidispatch.api.objects import with_condition
+from multidispatch.api.permissions import Permission, Scope
 from multidispatch.api.quantity import format_quantity
-from multidispatch.api.resources import MULTIKUEUE_CLUSTERS, WORKER_STATUSES, Json
+from multidispatch.api.resources import DISPATCH_POLICIES, MULTIKUEUE_CLUSTERS, WORKER_STATUSES, Json
 from multidispatch.api.settings import Settings
 from multidispatch.api.worker_status import QuotaReport, WorkerReport
 from multidispatch.fleet.conditions import active_condition
@@ -19,6 +20,11 @@ from multidispatch.kube.tasks import running
 from multidispatch.kube.workqueue import WorkQueue
 
 MAX_QUOTAS = 500
+
+PERMISSIONS = (
+    Permission(Scope.MANAGER, "list watch create patch", WORKER_STATUSES),
+    Permission(Scope.MANAGER, "patch", DISPATCH_POLICIES, "status"),
+)
 
 
 class Reports:
@@ -59,7 +65,11 @@ class Reports:
         status = _report(worker, health).model_dump(mode="json", by_alias=True)
         if status != self._published.get(name):
             body = WORKER_STATUSES.new(name, status=status)
-            owner = {"apiVersion": MULTIKUEUE_CLUSTERS.api_version, "kind": MULTIKUEUE_CLUSTERS.kind, "name": name}
+            owner = {
+                "apiVersion": MULTIKUEUE_CLUSTERS.api_version,
+                "kind": MULTIKUEUE_CLUSTERS.kind,
+                "name": name,
+            }
             body["metadata"]["ownerReferences"] = [owner | {"uid": cluster.metadata.uid}]
             self._published.remember(await self._manager.client.apply(WORKER_STATUSES, body))
 
@@ -68,7 +78,9 @@ class Reports:
         if not (policy := informer.get(name)):
             return
         if policy.problem:
-            condition = active_condition(policy, False, "Invalid", f"{policy.problem}. No new job is dispatched.")
+            condition = active_condition(
+                policy, False, "Invalid", f"{policy.problem}. No new job is dispatched."
+            )
         elif not self._manager.configs.get(name):
             message = f"A policy applies to the MultiKueueConfig of its own name, and {name} does not exist."
             condition = active_condition(policy, False, "ConfigNotFound", message)
@@ -78,7 +90,9 @@ class Reports:
         count = len(self._manager.policies.pool(name).clusters)
         if (conditions, count) != (policy.conditions, policy.cluster_count):
             patch: Json = {"status": {"conditions": conditions, "clusters": count}}
-            await informer.patch(name, "", patch, version=policy.metadata.resource_version, subresource="status")
+            await informer.patch(
+                name, "", patch, version=policy.metadata.resource_version, subresource="status"
+            )
 
 
 def _report(worker: Worker, health: str) -> WorkerReport:
@@ -117,5 +131,8 @@ def _quotas(connection: Connection) -> tuple[list[QuotaReport], str]:
                     free=format_quantity(max(nominal - used, 0)),
                 )
             )
-    shares = (f"{name} {format_quantity(max(left[name], 0))}/{format_quantity(total)}" for name, total in sorted(totals.items()))
+    shares = (
+        f"{name} {format_quantity(max(left[name], 0))}/{format_quantity(total)}"
+        for name, total in sorted(totals.items())
+    )
     return reports, ", ".join(shares)

@@ -4,12 +4,19 @@ from typing import TypeVar
 
 from multidispatch.api import names
 from multidispatch.api.multikueue import AdmissionCheck, Object
+from multidispatch.api.permissions import READ, Permission, Scope
 from multidispatch.api.queues import ClusterQueue, LocalQueue
 from multidispatch.api.resources import ADMISSION_CHECKS, CLUSTER_QUEUES, LOCAL_QUEUES
 from multidispatch.kube.informer import Informer
 from multidispatch.kube.watches import Watches
 
 Found = TypeVar("Found", bound=Object)
+
+PERMISSIONS = (
+    Permission(Scope.MANAGER, READ, ADMISSION_CHECKS),
+    Permission(Scope.MANAGER, READ, CLUSTER_QUEUES),
+    Permission(Scope.MANAGER, READ, LOCAL_QUEUES),
+)
 
 
 class Wiring:
