@@ -59,6 +59,7 @@ async def test_a_kind_whose_crd_arrives_leaves_and_returns(world):
 
     # At first, nothing on the worker adopts it.
     await world.apply(worker, CRD)
+    await worker.start_controller_manager()  # Or its garbage collector would take 30s to learn of the kind.
     assert "did not adopt" in await sweep.wait_for_event("NotStarted")
     await worker.client.delete(CRDS, CRD["metadata"]["name"])
     await sweep.wait_for_message("is not installed")

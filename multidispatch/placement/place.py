@@ -16,7 +16,9 @@ def place(request: Request, context: Context, clusters: Iterable[Cluster]) -> Pl
     if context.policy.strategy is Strategy.EXTERNAL:
         return _external(request, placement)
     former = [cluster for cluster in ranked if cluster.name in request.former_winners]
-    fresh = [cluster for cluster in ranked if cluster.name not in request.former_winners] if former else ranked
+    fresh = (
+        [cluster for cluster in ranked if cluster.name not in request.former_winners] if former else ranked
+    )
     chosen = _STRATEGIES[context.policy.strategy](request, context, fresh, placement)
     if former and (alone := _former_winners_turn(request, context, former, chosen, placement)):
         chosen = [alone]
@@ -30,7 +32,9 @@ def _all_at_once(request: Request, context: Context, ranked: list[Cluster], _: P
     return _nominated_first(request, ranked)[:MAX_NOMINATIONS]
 
 
-def _incremental(request: Request, context: Context, ranked: list[Cluster], placement: Placement) -> list[Cluster]:
+def _incremental(
+    request: Request, context: Context, ranked: list[Cluster], placement: Placement
+) -> list[Cluster]:
     tuning = context.policy.incremental
     count = sum(cluster.name in request.nominated for cluster in ranked)
     if count == 0 or request.now >= request.offered_at + tuning.interval:
@@ -63,6 +67,8 @@ def _former_winners_turn(
     due = request.offered_at + patience
     hopeful = [cluster for cluster in former if cluster.estimate.fit <= Fit.UNKNOWN]
     others_can = any(cluster.estimate.fit is not Fit.NEVER for cluster in chosen)
+    if chosen and all(cluster.estimate.fit is Fit.NEVER for cluster in (*former, *chosen)):
+        hopeful, others_can = former, True  # Every estimate says no, so all take turns at proving it wrong.
     if holder := next((cluster for cluster in former if cluster.name in request.nominated), None):
         if request.now < due or holder.name in request.preempting:
             placement.look_again(max(due, request.now + 1))

@@ -82,7 +82,7 @@ def test_only_a_job_for_the_built_in_controller_is_claimed(managed_by, claimed):
     ("condition", "deleted", "result"),
     [
         ("Complete", None, Result.SUCCEEDED),
-        ("Complete", EARLIER, Result.SUCCEEDED),
+        ("Complete", EARLIER, None),  # A Pod may exit with 0 when it is told to stop.
         ("Failed", None, Result.FAILED),
         ("Failed", EARLIER, None),
         ("SuccessCriteriaMet", None, None),

@@ -63,8 +63,8 @@ def reconcile_job(server):
     for workload in server.all(WORKLOADS):
         finalizers = workload["metadata"].get("finalizers", [])
         orphaned = not job or deleting(job) or owner(workload) != uid(job)
-        if names.IN_USE_FINALIZER in finalizers and (orphaned or deleting(workload)):
-            finalizers.remove(names.IN_USE_FINALIZER)
+        if names.FINALIZERS[0] in finalizers and (orphaned or deleting(workload)):
+            finalizers.remove(names.FINALIZERS[0])
             return server.save(WORKLOADS, workload)
     if not job or deleting(job) or names.QUEUE_NAME not in dig(job, "metadata.labels", {}):
         return None
@@ -79,7 +79,7 @@ def reconcile_job(server):
     if (stopped := _stop(server, job)) or prebuilt or workload or dig(job, "status.active"):
         return stopped
     workload = own(workload_for(job), job)
-    workload["metadata"]["finalizers"] = [names.IN_USE_FINALIZER]
+    workload["metadata"]["finalizers"] = [names.FINALIZERS[0]]
     return server.create(WORKLOADS, workload)
 
 

@@ -27,7 +27,12 @@ class World:
         self.seed, self.random = seed, Random(seed)
         self.trace = []
         self.late = []
-        self.settings = Settings(on_worker_lost="Wait" if seed % 2 else "Retry", worker_lost_timeout="90s")
+        self.settings = Settings(
+            on_worker_lost="Wait" if seed % 2 else "Retry",
+            worker_lost_timeout="90s",
+            # These workers show no queues, so BestFit runs on estimates that are always wrong.
+            default_policy={"strategy": "BestFit" if seed % 3 == 0 else "AllAtOnce"},
+        )
         self.manager = Server("manager")
         self.workers = [Server(name) for name in "abc"[: self.random.randint(2, 3)]]
         self.servers = [self.manager, *self.workers]
