@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from multidispatch.cli import completion
+
 
 class Format(StrEnum):
     TABLE = "table"
@@ -31,6 +33,12 @@ Watch = Annotated[bool, typer.Option("--watch", "-w", help="Then print each chan
 JobArgument = Annotated[
     str,
     typer.Argument(
-        metavar="KIND/NAME", help="Such as job/train, rayjob/tune, podgroup/mpi or deployment/serve."
+        metavar="KIND/NAME",
+        help="Such as job/train, rayjob/tune, podgroup/mpi or deployment/serve.",
+        autocompletion=completion.jobs,
     ),
 ]
+ClusterArgument = Annotated[
+    str, typer.Argument(metavar="CLUSTER", help="A MultiKueueCluster.", autocompletion=completion.clusters)
+]
+Timeout = Annotated[str, typer.Option(help="How long to wait; 0 is not at all.", metavar="DURATION")]

@@ -7,7 +7,7 @@ from multidispatch.api.objects import one_line
 from multidispatch.api.quantity import format_quantity, parse_quantity
 from multidispatch.api.resources import Json
 from multidispatch.api.worker_status import QuotaReport, WorkerReport
-from multidispatch.overview.jobs import JobRow, State
+from multidispatch.overview.jobs import PLACED, JobRow, State
 from multidispatch.overview.row import Row
 
 UNKNOWN = "Unknown"
@@ -55,7 +55,7 @@ def clusters_seen_in(jobs: Iterable[JobRow]) -> list[ClusterRow]:
     for job in jobs:
         waiting.update(job.offered_to)
         if job.cluster:
-            running[job.cluster] += job.state in (State.RUNNING, State.STOPPING, State.LOST)
+            running[job.cluster] += job.state in PLACED
         if job.state is State.LOST:
             lost.add(job.cluster)
     return [

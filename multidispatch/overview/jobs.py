@@ -32,6 +32,10 @@ class State(StrEnum):
     """Admitted by a queue that does not dispatch."""
 
 
+PLACED = (State.RUNNING, State.LOST, State.STOPPING)
+"""The states in which a job may have Pods on its cluster."""
+
+
 class JobRow(Row):
     uid: str
     """The Workload's. A job with several Workloads has a row for each."""

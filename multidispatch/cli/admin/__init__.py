@@ -1,0 +1,1 @@
+"""The commands that set a fleet up, test it and steer it."""

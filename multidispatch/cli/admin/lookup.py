@@ -1,0 +1,37 @@
+"""Finds the objects that an admin names. A wrong name is answered with the right ones."""
+
+from collections.abc import Iterable
+
+from multidispatch.api.multikueue import AdmissionCheck, MultiKueueCluster
+from multidispatch.api.resources import ADMISSION_CHECKS, MULTIKUEUE_CLUSTERS
+from multidispatch.cli.connect import Caller
+from multidispatch.cli.errors import CommandError
+from multidispatch.cli.output import some
+from multidispatch.overview.checks import dispatching_checks, our_checks
+
+
+async def list_clusters(caller: Caller) -> dict[str, MultiKueueCluster]:
+    clusters = map(MultiKueueCluster.model_validate, await caller.client.list_all(MULTIKUEUE_CLUSTERS))
+    return {cluster.name: cluster for cluster in clusters}
+
+
+async def find_cluster(caller: Caller, name: str) -> MultiKueueCluster:
+    clusters = await list_clusters(caller)
+    if name not in clusters:
+        raise _unknown("cluster", name, clusters, "Add one with `multidispatch join`")
+    return clusters[name]
+
+
+async def find_checks(caller: Caller, name: str | None) -> list[AdmissionCheck]:
+    """The one of this name, or else all of ours. Never none."""
+    raws = await caller.client.list_all(ADMISSION_CHECKS)
+    known = {check.name: check for check in dispatching_checks(raws)}
+    if not known or (name is not None and name not in known):
+        raise _unknown("dispatching AdmissionCheck", name, known, "Create one with `multidispatch init`")
+    return [known[name]] if name else our_checks(raws)
+
+
+def _unknown(what: str, name: str | None, known: Iterable[str], if_none: str) -> CommandError:
+    named = "" if name is None else f" named {name[:80]!r}"
+    choices = some(known, limit=20)
+    return CommandError(f"the manager has no {what}{named}. {f'It has {choices}' if choices else if_none}.")

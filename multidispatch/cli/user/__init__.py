@@ -1,0 +1,1 @@
+"""The commands that only read, and need access to the manager alone."""

@@ -1,0 +1,21 @@
+"""Which AdmissionChecks are multidispatch's, for a reader who cannot see the controller's settings."""
+
+from collections.abc import Iterable
+
+from multidispatch.api import names
+from multidispatch.api.multikueue import AdmissionCheck
+from multidispatch.api.resources import Json
+
+SIDE_BY_SIDE = f"{names.GROUP}/dispatcher"
+
+
+def dispatching_checks(raws: Iterable[Json]) -> list[AdmissionCheck]:
+    """Those that send jobs to other clusters, through us or through Kueue."""
+    checks = map(AdmissionCheck.model_validate, raws)
+    return [check for check in checks if check.config_name or check.controller_name == names.MULTIKUEUE]
+
+
+def our_checks(raws: Iterable[Json]) -> list[AdmissionCheck]:
+    """Where some check has a controller name of its own, those with Kueue's name are Kueue's."""
+    checks = dispatching_checks(raws)
+    return [check for check in checks if check.controller_name != names.MULTIKUEUE] or checks
