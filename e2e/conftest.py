@@ -41,7 +41,9 @@ async def world(fleet, request):
     world, earlier = World(fleet), len(fleet.logs())
     try:
         yield world
-        if not request.node.failed:
+        if request.node.failed:
+            print(await world.describe())
+        else:
             await world.verify()
     finally:
         log = fleet.logs()[earlier:]

@@ -25,8 +25,9 @@ async def count(fleet, size, job_count):
     writes = [code for verb, _, code in manager.for_jobs() if verb not in ("get", "list")]
     conflicts = sum(code == 409 for code in writes)
     print(
-        f"{size} workers, {len({job.runs()[0] for job in jobs})} used: {on_workers / job_count:.2f} worker requests "
-        f"and {len(writes) / job_count:.2f} manager writes per Job, {conflicts / job_count:.2f} of them conflicts"
+        f"{size} workers, {len({job.runs()[0] for job in jobs})} used. Per Job:",
+        f"{on_workers / job_count:.2f} worker requests,",
+        f"{len(writes) / job_count:.2f} manager writes of which {conflicts / job_count:.2f} conflicted",
     )
     await world.close()
 

@@ -224,6 +224,14 @@ class World:
 
         await eventually(clean, "the workers to be clean")
 
+    async def describe(self):
+        """The Workloads on every cluster, for the report of a failed test."""
+        return "\n".join(
+            f"{cluster.name}: {one['metadata']['name']} {one['metadata'].get('annotations')} {one.get('status')}"
+            for cluster in (self.manager, *self._joined)
+            for one in await cluster.client.list_all(resources.WORKLOADS, self.namespace)
+        )
+
     async def verify(self):
         """The promises that hold after every test, whatever it did."""
         for proxy in self.proxies.values():

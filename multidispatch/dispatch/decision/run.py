@@ -10,6 +10,8 @@ from multidispatch.dispatch.decision.mirror import mirror_progress
 from multidispatch.dispatch.decision.stop import end_run, stop_run
 from multidispatch.dispatch.observation import Observation, Site
 
+_JOB_DELETED = Ending(reason=Reason.DELETED, message="the job was deleted on the worker")
+
 
 def follow_run(seen: Observation, workload: Workload, run: Run, plan: Plan) -> None:
     site = seen.sites[run.cluster]
@@ -38,6 +40,8 @@ def _keep_running(seen: Observation, workload: Workload, run: Run, site: Site, p
     copy = site.copy_with(run.copy_uid)
     if copy is None or copy.deleting:
         return Ending(reason=Reason.DELETED, message="its Workload was deleted on the worker")
+    if copy.finished == "OwnerNotFound":
+        return _JOB_DELETED
     if copy.trouble or not (copy.admitted or copy.finished):
         reason = Reason.NOT_STARTED if copy.finished else Reason.WORKER_EVICTED
         return Ending(reason=reason, message=copy.trouble or "the worker withdrew its admission")
@@ -76,7 +80,7 @@ def _start(
         remote is None and (local.name in adopted or local.active or copy.finished) for local, remote in pairs
     )
     if (vanished and inspection) or any(remote and remote.deleting for _, remote in pairs):
-        return Ending(reason=Reason.DELETED, message="the job was deleted on the worker")
+        return _JOB_DELETED
     if vanished:
         plan.on(site.name, Inspect(workload, run))  # The job's watch may just be behind the Workload's.
         return None
