@@ -227,7 +227,7 @@ class World:
     async def describe(self):
         """The Workloads on every cluster, for the report of a failed test."""
         return "\n".join(
-            f"{cluster.name}: {one['metadata']['name']} {one['metadata'].get('annotations')} {one.get('status')}"
+            f"{cluster.name}: {one['metadata'] | {'managedFields': None}} {one.get('status')}"
             for cluster in (self.manager, *self._joined)
             for one in await cluster.client.list_all(resources.WORKLOADS, self.namespace)
         )
