@@ -96,14 +96,14 @@ async def test_the_lost_timer_survives_a_restart_and_the_deletion_of_the_cluster
 
 async def test_no_worker_is_blamed_while_the_manager_is_out_of_reach_too(world):
     kubeconfig = await world.proxied_manager_kubeconfig()
-    controller = await world.fleet.restart_controller(workerLostTimeout="5s", kubeconfig=kubeconfig)
+    controller = await world.fleet.restart_controller(workerLostTimeout="8s", kubeconfig=kubeconfig)
     job, worker, proxy = await running_behind_a_proxy(world)
 
     proxy.cut()
     world.proxies["manager"].cut()
-    await consistently(lambda: controller.process.running, 6)
+    await consistently(lambda: controller.process.running, 8.5)
     world.proxies["manager"].heal()
-    await world.wait_cluster(worker, "ClientConnectionFailed")
+    await eventually(lambda: lost_since(job))
     proxy.heal()
 
     await job.end(worker)

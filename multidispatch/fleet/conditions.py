@@ -48,15 +48,18 @@ class Conditions:
         self._manager.policies.informer.on_change.append(self._review_checks)
         self._wiring.checks.on_change.append(lambda change: self._checks.add(change.latest.name))
         self._wiring.cluster_queues.on_change.append(self._review_checks)
-        for cluster in self._manager.clusters:
-            self._cluster_changed(cluster.name)
-        self._review_checks()
+        self._manager.watches.on_health.append(self._review_all)
+        self._review_all()
         async with running(self._clusters.run()):
             await self._checks.run()
 
-    def _cluster_changed(self, name: str) -> None:
+    def _review_all(self) -> None:
+        self._cluster_changed(*(cluster.name for cluster in self._manager.clusters))
+
+    def _cluster_changed(self, *names: str) -> None:
         if self._settings.drop_in:  # Side by side, this status is Kueue's to write.
-            self._clusters.add(name)
+            for name in names:
+                self._clusters.add(name)
         self._review_checks()
 
     def _review_checks(self, change: Change[Any] | None = None) -> None:
