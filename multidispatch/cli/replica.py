@@ -26,6 +26,7 @@ from multidispatch.kube.tasks import running
 from multidispatch.kube.watches import Watches
 from multidispatch.placement.extensions import load_extensions
 from multidispatch.server.admission import Admission, validate_runtime
+from multidispatch.server.issuer import Issuer
 from multidispatch.server.listen import ServerError, serving
 from multidispatch.server.probes import probe_routes
 from multidispatch.server.registration import MUTATE_PATH, VALIDATE_PATH
@@ -36,6 +37,11 @@ log = structlog.get_logger()
 
 class Replica:
     def __init__(self, settings: Settings) -> None:
+        if settings.webhook and not (settings.webhook_cert_dir or settings.webhook_service):
+            raise UsageError(
+                "the webhook needs a certificate: pass --webhook-cert-dir, or --webhook-service to have one "
+                "made in the cluster. To run without the webhook, pass --no-webhook"
+            )
         self._settings = settings
         try:
             self._kinds = load_kinds(settings)
@@ -73,7 +79,7 @@ class Replica:
             await watches.wait_until(lambda: wiring.synced)
             identity = await manager_id(client)
             if settings.webhook:
-                await self._serve_webhook(stack, wiring)
+                await self._serve_webhook(stack, client, wiring)
             self._not_ready = None
             if settings.leader_elect:
                 # Its own client, so that the Lease is never held up behind a throttled manager request.
@@ -94,12 +100,16 @@ class Replica:
                 self._new_worker_client,
             )
 
-    async def _serve_webhook(self, stack: AsyncExitStack, wiring: Wiring) -> None:
+    async def _serve_webhook(self, stack: AsyncExitStack, client: Client, wiring: Wiring) -> None:
         settings, certificate = self._settings, ServingCertificate()
-        if settings.webhook_cert_dir is None:
-            raise UsageError("the webhook needs a certificate: set --webhook-cert-dir, or pass --no-webhook")
-        certificate.load(settings.webhook_cert_dir)
-        await stack.enter_async_context(running(certificate.follow(settings.webhook_cert_dir)))
+        if settings.webhook_cert_dir:
+            certificate.load(settings.webhook_cert_dir)
+            await stack.enter_async_context(running(certificate.follow(settings.webhook_cert_dir)))
+        elif settings.webhook_service:
+            issuer = Issuer(client, settings.webhook_service, settings.namespace, certificate)
+            self._not_ready = "waiting for the webhook certificate; the log says why"
+            await stack.enter_async_context(running(issuer.run()))
+            await issuer.ready.wait()
         routes = [
             web.post(MUTATE_PATH, Admission(wiring, self._kinds).mutate),
             web.post(VALIDATE_PATH, validate_runtime),

@@ -53,6 +53,9 @@ def run(
         str | None, _option("Where to serve the webhooks.", "HOST:PORT", ":9443")
     ] = None,
     webhook_cert_dir: Annotated[str | None, _option("A folder with tls.crt and tls.key.", "FOLDER")] = None,
+    webhook_service: Annotated[
+        str | None, _option("Without that folder, make a certificate for this Service.", "NAME")
+    ] = None,
     health_address: Annotated[
         str | None, _option("Where to serve probes and metrics.", "HOST:PORT", ":8081")
     ] = None,

@@ -20,9 +20,12 @@ def mutating_webhook(name: str, kinds: Iterable[Kind]) -> Json:
     """
     # An update to a StatefulSet could drop the gate from its template. A Pod's gates cannot be added to.
     rules = [_rule(kind.resource, update=kind.pod_based and bool(kind.forwarded)) for kind in kinds]
+    queued = {"key": names.QUEUE_NAME, "operator": "Exists"}
+    # In whichever namespace we run, and even if it has a default queue, our Pods must not wait for us.
+    not_ours = {"key": "app.kubernetes.io/name", "operator": "NotIn", "values": ["multidispatch"]}
     return _webhook(name, rules) | {
         "reinvocationPolicy": "IfNeeded",
-        "objectSelector": {"matchExpressions": [{"key": names.QUEUE_NAME, "operator": "Exists"}]},
+        "objectSelector": {"matchExpressions": [queued, not_ours]},
     }
 
 
