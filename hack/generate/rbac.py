@@ -1,0 +1,75 @@
+"""Roles and bindings, from the permissions that the code declares."""
+
+from hack.generate.objects import NAME, NAMESPACE, WEBHOOK, labelled
+from multidispatch.api.permissions import READ, Feature, Permission, Scope, rules_of
+from multidispatch.api.resources import DISPATCH_POLICIES, WORKER_STATUSES, Resource
+from multidispatch.dispatch.permissions import rules, worker_rules
+from multidispatch.server import issuer
+
+RBAC = "rbac.authorization.k8s.io"
+
+
+def controller():
+    return [
+        *_granted(NAME, "controller", rules(Scope.MANAGER)),
+        *_granted(NAME, "controller", rules(Scope.OWN_NAMESPACE), NAMESPACE),
+    ]
+
+
+def certificate():
+    def needed(scope):
+        found = rules_of(one for one in issuer.PERMISSIONS if one.scope is scope)
+        return [rule | {"resourceNames": [WEBHOOK]} for rule in found]
+
+    return [
+        *_granted(f"{NAME}-certificate", "certificate", needed(Scope.MANAGER)),
+        *_granted(f"{NAME}-certificate", "certificate", needed(Scope.OWN_NAMESPACE), NAMESPACE),
+    ]
+
+
+def users():
+    """They aggregate into Kueue's own roles for users and admins."""
+    user, admin = {"rbac.kueue.x-k8s.io/batch-user": "true"}, {"rbac.kueue.x-k8s.io/batch-admin": "true"}
+    view = rules_of(Permission(Scope.MANAGER, READ, one) for one in (DISPATCH_POLICIES, WORKER_STATUSES))
+    edit = rules_of([Permission(Scope.MANAGER, f"{READ} create update patch delete", DISPATCH_POLICIES)])
+    return [
+        _role(f"{NAME}-viewer", "user-roles", view, labels=user | admin),
+        _role(f"{NAME}-policy-editor", "user-roles", edit, labels=admin),
+    ]
+
+
+def pod_kind_rules():
+    return rules(Scope.MANAGER, [Feature.POD_KINDS])
+
+
+def propagation():
+    """Unbound: an admin binds them in each namespace whose objects may travel."""
+    return [
+        _role(f"{NAME}-{feature.value}", "propagation", rules(Scope.MANAGER_NAMESPACES, [feature]))
+        for feature in (Feature.CONFIG_MAPS, Feature.SECRETS)
+    ]
+
+
+def worker(feature):
+    name = f"{NAME}-worker" + ("" if feature is Feature.CORE else f"-{feature.value}")
+    cluster_wide, namespaced = worker_rules([feature])
+    return [
+        *(_granted(name, "worker", cluster_wide) if cluster_wide else ()),
+        *(_granted(f"{name}-namespaced", "worker", namespaced) if namespaced else ()),
+    ]
+
+
+def _role(name, component, allowed, namespace="", labels=None):
+    resource = Resource(f"{RBAC}/v1", "Role" if namespace else "ClusterRole", "")
+    return labelled(resource.new(name, namespace, rules=allowed), component, labels)
+
+
+def _granted(name, component, allowed, namespace=""):
+    role = _role(name, component, allowed, namespace)
+    binding = Resource(f"{RBAC}/v1", f"{role['kind']}Binding", "").new(
+        name,
+        namespace,
+        roleRef={"apiGroup": RBAC, "kind": role["kind"], "name": name},
+        subjects=[{"kind": "ServiceAccount", "name": NAME, "namespace": NAMESPACE}],
+    )
+    return role, labelled(binding, component)

@@ -1,0 +1,19 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: multidispatch-system
+  labels:
+    app.kubernetes.io/name: multidispatch
+    app.kubernetes.io/part-of: multidispatch
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: multidispatch
+  namespace: multidispatch-system
+  labels:
+    app.kubernetes.io/name: multidispatch
+    app.kubernetes.io/part-of: multidispatch
+    app.kubernetes.io/component: worker
+automountServiceAccountToken: false
