@@ -14,7 +14,7 @@ from multidispatch.api.resources import WORKLOADS
 from multidispatch.api.settings import Settings
 from multidispatch.cli.errors import CommandError, UsageError
 from multidispatch.dispatch.controller import lead, manager_id
-from multidispatch.dispatch.metrics import Metrics
+from multidispatch.dispatch.metrics import MANAGER, Metrics
 from multidispatch.fleet.wiring import Wiring
 from multidispatch.kinds.registry import load_kinds
 from multidispatch.kube.client import Client
@@ -71,7 +71,7 @@ class Replica:
             enter = stack.enter_async_context
             probes = probe_routes(lambda: self._not_ready, self._metrics.registry)
             await enter(serving(probes, settings.health_address, "healthAddress"))
-            client = await enter(self._new_client("manager", endpoint))
+            client = await enter(self._new_client(MANAGER, endpoint))
             watches = Watches(client, probe_interval=settings.probe_interval)
             wiring = Wiring(watches, settings.controller_name)
             watches.on_health.append(partial(self._report_manager, watches))

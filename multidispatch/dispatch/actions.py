@@ -120,6 +120,8 @@ class Plan:
     again_at: float | None = None
     waiting: bool = False
     """Whether a change in the fleet could change this plan."""
+    coalescing: bool = False
+    """Whether a status is being held back, to go out with what follows it."""
 
     def write(self, action: ManagerAction) -> None:
         self.on_manager.append(action)

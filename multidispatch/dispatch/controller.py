@@ -10,6 +10,7 @@ from multidispatch.api.settings import Settings
 from multidispatch.dispatch.dispatcher import Dispatcher
 from multidispatch.dispatch.executor import Executor
 from multidispatch.dispatch.garbage import Collector
+from multidispatch.dispatch.gauges import Gauges
 from multidispatch.dispatch.metrics import Metrics
 from multidispatch.dispatch.observer import Observer
 from multidispatch.dispatch.placer import Placer
@@ -64,6 +65,8 @@ async def lead(
         fleet, conditions, Observer(fleet, conditions, placer, settings), placer, executor
     )
     collector = Collector(fleet, dispatcher, settings, recorder, metrics)
+    metrics.registry.register(Gauges(fleet, conditions, dispatcher, settings.own_origin))
+    fleet.on_members.append(metrics.track)
     metrics.leader.set(1)
     log.info("dispatching", controller_name=settings.controller_name, origin=settings.own_origin)
     parts = (

@@ -6,6 +6,7 @@ Whoever takes a job from a queue decides afresh, so an action is never older tha
 """
 
 import asyncio
+import time
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -49,7 +50,7 @@ class Dispatcher:
         manager.workloads_by_job.on_change.append(self._local_changed)
         manager.jobs_by_key.on_change.append(self._local_changed)
         fleet.copies.on_change.append(self._changed)
-        fleet.jobs.on_change.append(self._changed)
+        fleet.jobs.on_change.append(self._remote_job_changed)
         fleet.on_health.append(self._worker_changed)
         manager.configs.on_change.append(lambda _: self._revisit(self._waiting))
         manager.wiring.checks.on_change.append(self._check_changed)
@@ -80,6 +81,11 @@ class Dispatcher:
     def _changed(self, _cluster: str, change: Change[Any]) -> None:
         for view in filter(None, (change.old, change.new)):
             self.queue.add(key_of(view), backlog=change.listed)
+
+    def _remote_job_changed(self, cluster: str, change: Change[Any]) -> None:
+        if change.old and change.new:
+            self._notes.setdefault(change.new.key, Notes()).changed_on_worker(time.time())
+        self._changed(cluster, change)
 
     def _local_changed(self, cluster: str, change: Change[Any]) -> None:
         latest = change.latest
@@ -127,6 +133,8 @@ class Dispatcher:
         seen = self._observer.observe(key, self._notes.get(key) or Notes())
         plan = decide(seen) if seen else Plan()
         self._placer.planned(key, plan)
+        if seen and not (plan.on_manager or plan.coalescing):
+            seen.notes.unmirrored = None  # Whatever changed, it was nothing that we mirror.
         unfinished = seen and seen.run and not seen.finished
         if seen and (plan.on_manager or plan.on_workers):
             self._notes[key] = seen.notes

@@ -143,6 +143,9 @@ class Executor:
             case actions.Commit(workload, cluster):
                 log.info("dispatched", job=str(seen.key), cluster=cluster)
                 self._metrics.committed(workload, cluster)
+            case actions.SetStatus():
+                if (lag := seen.notes.take_lag(seen.now, time.time())) is not None:
+                    self._metrics.mirrored(lag)
             case actions.SetCheck(workload, CheckState.REJECTED, message):
                 self._warn(workload, "Rejected", message)
             case actions.NoteRefusal(workload, cluster, message):

@@ -93,7 +93,7 @@ class Collector:
         for orphan in orphans:
             if (orphan.key, orphan.cluster) not in spared:
                 log.info("collecting orphan", job=str(orphan.key), cluster=orphan.cluster)
-                self._metrics.collected.labels(orphan.cluster).inc()
+                self._metrics.collected(orphan.cluster)
                 self._dispatcher.condemn(orphan.key, (one.source_id for one in orphan.objects))
         clusters = {orphan.cluster for orphan in held}
         await asyncio.gather(

@@ -27,6 +27,8 @@ class Notes:
     offered_at: float = 0.0
     committed_at: float = 0.0
     mirrored_at: float = 0.0
+    unmirrored: tuple[float, float] | None = None
+    """When we saw the first and the last change on the worker that the manager does not have yet."""
     explained_at: float = 0.0
     cleaned_at: float = 0.0
     offered_to: frozenset[str] = frozenset()
@@ -57,6 +59,17 @@ class Notes:
                 self.mirrored_at = now
             case actions.NoteRefusal(_, cluster, message):
                 self._refused(cluster, message, now)
+
+    def changed_on_worker(self, now: float) -> None:
+        self.unmirrored = (self.unmirrored[0] if self.unmirrored else now, now)
+
+    def take_lag(self, decided_at: float, now: float) -> float | None:
+        """How long the status just written had waited. A change during the write waits for the next."""
+        if self.unmirrored is None or self.unmirrored[0] > decided_at:
+            return None
+        first, last = self.unmirrored
+        self.unmirrored = (last, last) if last > decided_at else None
+        return now - first
 
     def deleted(self, cluster: str, target: Copy | Job, now: float) -> None:
         self.cleaned_at = now

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from multidispatch.api.settings import Settings
@@ -31,6 +31,7 @@ class Fleet:
         self.copies: Index[Copy] = Index()
         self.jobs: Index[Job] = Index()
         self.on_health: list[Callable[[str], None]] = []
+        self.on_members: list[Callable[[Collection[str]], None]] = []
         self.on_connect: list[Callable[[str, Connection], None]] = []
         self._settings = settings
         self._new_client = new_client
@@ -88,6 +89,7 @@ class Fleet:
         if name not in self.workers:
             self.workers[name] = Worker(name, self._connect, lambda worker: self._announce(worker.name))
             self._tasks[name] = self._group.create_task(self.workers[name].run())
+            self._announce_members()
         secret = self.manager.secrets.get(cluster.location, namespace)
         profile = self.manager.profiles.get(cluster.profile, namespace)
         try:
@@ -103,6 +105,7 @@ class Fleet:
             task = self._tasks.pop(name)
             task.cancel()
             await asyncio.wait([task])
+            self._announce_members()
             self._announce(name)
 
     def _connect(self, name: str, endpoint: Endpoint) -> Connection:
@@ -114,6 +117,10 @@ class Fleet:
         for handler in self.on_connect:
             handler(name, connection)
         return connection
+
+    def _announce_members(self) -> None:
+        for handler in self.on_members:
+            handler(self.workers)
 
     def _announce(self, name: str) -> None:
         for handler in self.on_health:

@@ -31,6 +31,7 @@ def mirror_progress(seen: Observation, site: Site, plan: Plan) -> None:
         if remote and not local.result and (patch := _difference(seen, local, remote)):
             if seen.now < seen.notes.mirrored_at + COALESCE:
                 plan.look_again(seen.notes.mirrored_at + COALESCE)
+                plan.coalescing = True
                 return
             plan.write(SetStatus(local, patch))
 
