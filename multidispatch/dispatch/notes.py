@@ -33,6 +33,8 @@ class Notes:
     cleaned_at: float = 0.0
     offered_to: frozenset[str] = frozenset()
     """Clusters where we made an offer that we have not withdrawn."""
+    tried: dict[str, float] = field(default_factory=dict)
+    """When each cluster was last among the nominations."""
     refusals: dict[str, Attempt] = field(default_factory=dict)
     passed_over: tuple[tuple[str, str], ...] = ()
     supplied: str = ""
@@ -49,8 +51,10 @@ class Notes:
         match action:
             case actions.Nominate():
                 self.offered_at, self.passed_over = now, action.passed_over
+                self.tried |= dict.fromkeys(action.clusters, now)
             case actions.SetRecord(workload, record) if record.run or workload.record.run:
                 self.offered_to, self.refusals, self.passed_over = frozenset(), {}, ()
+                self.tried = {}
             case actions.Commit():
                 self.committed_at, self.cleaned_at = now, 0.0
             case actions.SetCheck():

@@ -75,7 +75,9 @@ class Placer:
             request, context, self._clusters(job, demand, pool.policy, pool.clusters, pool.clusters)
         )
         if placement.clusters == request.nominated:
-            self._room.enter(key, shape, frozenset((*request.nominated, *placement.barred)))
+            tried = frozenset((*request.nominated, *placement.barred))
+            if next_in_line := self._room.enter(key, shape, tried):
+                self._wake(next_in_line)
         return placement
 
     def planned(self, key: JobKey, plan: Plan) -> None:

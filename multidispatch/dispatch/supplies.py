@@ -36,6 +36,7 @@ _REFERENCES = {
     "secretKeyRef": SECRETS,
     "nodePublishSecretRef": SECRETS,
     "imagePullSecrets": SECRETS,
+    "azureFile": SECRETS,
 }
 _CONTENT = ("data", "binaryData", "type", "immutable")
 

@@ -31,12 +31,15 @@ class WaitingRoom:
     def is_first(self, key: JobKey, shape: Shape) -> bool:
         return next(iter(self._by_shape.get(shape, ())), key) == key
 
-    def enter(self, key: JobKey, shape: Shape, tried: frozenset[str]) -> None:
-        """`tried` are clusters whose room is no news to the job. It keeps its place if it has one."""
-        if self._shape_of.get(key) != shape:
-            self.leave(key)
-            self._shape_of[key] = shape
+    def enter(self, key: JobKey, shape: Shape, tried: frozenset[str]) -> JobKey | None:
+        """`tried` are clusters whose room is no news to the job. It keeps its place if it has one.
+
+        A job that has changed its shape leaves the old line, with the same result as `leave`.
+        """
+        next_in_line = self.leave(key) if self._shape_of.get(key) != shape else None
+        self._shape_of[key] = shape
         self._by_shape.setdefault(shape, {})[key] = tried
+        return next_in_line
 
     def leave(self, key: JobKey) -> JobKey | None:
         """Returns the job that has become the first of its shape, if one has."""

@@ -8,15 +8,20 @@ SLOW_TURN = 600.0
 """After its first round of the fleet, a scout moves on only this often."""
 
 
-def best_fit(request: Request, context: Context, ranked: list[Cluster], placement: Placement) -> list[Cluster]:
+def best_fit(
+    request: Request, context: Context, ranked: list[Cluster], placement: Placement
+) -> list[Cluster]:
     tuning, by_name = context.policy.best_fit, {cluster.name: cluster for cluster in ranked}
-    current = [by_name[name] for name in request.nominated if name in by_name]
+    current = _one_preemptor(request, [by_name[name] for name in request.nominated if name in by_name])
     others = [cluster for cluster in ranked if cluster.name not in request.nominated]
     if len(current) == len(request.nominated) and request.awaits_answer(tuning.widen_after):
         placement.look_again(request.offered_at + tuning.widen_after)
         return current
-    for cluster in others:
-        if cluster.estimate.fit <= Fit.UNKNOWN and (wider := _widen(request, context, current, cluster, placement)):
+    # Where an offer must displace another, clusters take turns, or the best two would keep it to themselves.
+    in_turn = sorted(others, key=lambda one: request.tried.get(one.name, 0))
+    exploring = context.scout and any(one.name not in request.tried for one in others)
+    for cluster in (one for one in in_turn if one.estimate.fit <= Fit.UNKNOWN):
+        if wider := _widen(request, context, current, cluster, placement, exploring):
             return wider
     # No cluster has room, so wait where the worker's own Kueue will admit the job when there is.
     waiting = list(current)
@@ -25,16 +30,30 @@ def best_fit(request: Request, context: Context, ranked: list[Cluster], placemen
         room = places < tuning.queues and len(waiting) < MAX_NOMINATIONS
         if room and cluster.estimate.fit is Fit.FULL and not _rival_of(cluster, waiting):
             waiting.append(cluster)
-    return waiting if waiting != current else _rove(request, context, current, others, placement)
+    return waiting if waiting != current else _rove(request, context, current, in_turn, placement)
+
+
+def _one_preemptor(request: Request, offered: list[Cluster]) -> list[Cluster]:
+    """Offers that were made blind, or before a queue's policy changed, may turn out to be rivals."""
+    rivals = (one for one in offered if one.estimate.preempts)
+    kept = max(rivals, key=lambda one: one.name in request.preempting, default=None)
+    return [one for one in offered if one is kept or not one.estimate.preempts]
 
 
 def _rival_of(cluster: Cluster, current: list[Cluster]) -> Cluster | None:
     """Of the queues where a job could preempt others, only one may hold an offer."""
-    return next((one for one in current if one.estimate.preempts), None) if cluster.estimate.preempts else None
+    return (
+        next((one for one in current if one.estimate.preempts), None) if cluster.estimate.preempts else None
+    )
 
 
 def _widen(
-    request: Request, context: Context, current: list[Cluster], cluster: Cluster, placement: Placement
+    request: Request,
+    context: Context,
+    current: list[Cluster],
+    cluster: Cluster,
+    placement: Placement,
+    exploring: bool,
 ) -> list[Cluster] | None:
     displaced = _rival_of(cluster, current)
     if displaced is None and len(current) == MAX_NOMINATIONS:
@@ -45,9 +64,12 @@ def _widen(
         return None
     # Two clusters that both look free and both say no must not pass the offer back and forth.
     due = request.offered_at + context.policy.best_fit.widen_after
-    if displaced and displaced.estimate.has_room and request.now < due:
-        placement.look_again(due)
-        return None
+    if displaced and displaced.estimate.has_room:
+        if request.now < due:
+            placement.look_again(due)
+            return None
+        if exploring and cluster.name in request.tried:
+            return None  # Its second turn comes after every other cluster's first.
     return [*(one for one in current if one is not displaced), cluster]
 
 
@@ -56,7 +78,7 @@ def _rove(
 ) -> list[Cluster]:
     """Moves one offer around the fleet, in case an estimate is wrong or another queue would preempt."""
     tuning = context.policy.best_fit
-    stops = sorted((one for one in others if context.scout or one.estimate.preempts), key=lambda one: one.name)
+    stops = [one for one in others if context.scout or one.estimate.preempts]
     if not stops or request.preempting:
         return current
     quick_turns = len(stops) + 1 if context.scout else min(len(stops), tuning.queues)
@@ -67,8 +89,7 @@ def _rove(
     if request.now < due and (current or request.offered_at > request.waiting_since):
         placement.look_again(due)
         return current
-    last = request.nominated[-1] if request.nominated else ""
-    following = next((one for one in stops if one.name > last), stops[0])
+    following = stops[0]
     displaced = _rival_of(following, current)
     crowded = len(current) > tuning.queues and current[-1].estimate.fit is not Fit.UNKNOWN
     if displaced is None and (crowded or len(current) == MAX_NOMINATIONS):

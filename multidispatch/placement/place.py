@@ -45,7 +45,11 @@ def _incremental(
 
 
 def _nominated_first(request: Request, ranked: list[Cluster]) -> list[Cluster]:
-    return sorted(ranked, key=lambda cluster: cluster.name not in request.nominated)
+    """Where not all can have an offer, those that could never admit the job give way."""
+    scarce = len(ranked) > MAX_NOMINATIONS
+    return sorted(
+        ranked, key=lambda one: (scarce and one.estimate.fit is Fit.NEVER, one.name not in request.nominated)
+    )
 
 
 def _external(request: Request, placement: Placement) -> Placement:

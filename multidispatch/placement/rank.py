@@ -1,5 +1,6 @@
 """Filters and scores: which clusters may have the job, and in what order."""
 
+import math
 from collections.abc import Iterable
 
 from multidispatch.api.duration import format_duration
@@ -18,13 +19,17 @@ def retry_at(attempt: Attempt) -> float:
     return attempt.ended.timestamp() + pause
 
 
-def rank(request: Request, context: Context, clusters: Iterable[Cluster], placement: Placement) -> list[Cluster]:
+def rank(
+    request: Request, context: Context, clusters: Iterable[Cluster], placement: Placement
+) -> list[Cluster]:
     """The usable clusters, best first. The placement is told why the others are not."""
     ranked: list[tuple[tuple[object, ...], int, Cluster]] = []
     for position, cluster in enumerate(clusters):
         tier = _tier_of(context, cluster)
         try:
-            if reason := _why_never(context, cluster, tier) or _why_not_now(request, context, cluster, tier, placement):
+            if reason := _why_never(context, cluster, tier) or _why_not_now(
+                request, context, cluster, tier, placement
+            ):
                 placement.barred[cluster.name] = reason
                 continue
             ranked.append((_rank_of(request, context, cluster, tier or 0), position, cluster))
@@ -37,13 +42,16 @@ def rank(request: Request, context: Context, clusters: Iterable[Cluster], placem
 def _tier_of(context: Context, cluster: Cluster) -> int | None:
     if not (tiers := context.policy.tiers):
         return 0
-    return next((i for i, tier in enumerate(tiers) if tier.clusters.matches(cluster.name, cluster.labels)), None)
+    return next(
+        (i for i, tier in enumerate(tiers) if tier.clusters.matches(cluster.name, cluster.labels)), None
+    )
 
 
 def _why_never(context: Context, cluster: Cluster, tier: int | None) -> str | None:
     name, labels, wishes, access = cluster.name, cluster.labels, context.wishes, context.policy.access
     if access and not any(
-        rule.namespaces.matches(context.namespace, context.namespace_labels) and rule.clusters.matches(name, labels)
+        rule.namespaces.matches(context.namespace, context.namespace_labels)
+        and rule.clusters.matches(name, labels)
         for rule in access
     ):
         return "the policy does not let this namespace use it"
@@ -80,14 +88,26 @@ def _rank_of(request: Request, context: Context, cluster: Cluster, tier: int) ->
     attempt, estimate, prefer = request.attempts.get(cluster.name), cluster.estimate, context.wishes.prefer
     failed_at = attempt.ended.timestamp() if attempt else 0
     preferred = prefer is not None and prefer.matches(cluster.name, cluster.labels)
-    score = sum(float(scorer(context.job, _info(cluster))) for scorer in context.scorers) if context.job else 0
+    score = (
+        sum(float(scorer(context.job, _info(cluster))) for scorer in context.scorers) if context.job else 0
+    )
+    if math.isnan(score):  # It would spoil the order of the other clusters too.
+        raise ValueError("the score is NaN")
     if context.policy.strategy is not Strategy.BEST_FIT:
         return (failed_at, tier, not preferred, -score)
     scoring = context.policy.best_fit.scoring
     load = estimate.load if scoring is Scoring.SPREAD else -estimate.load if scoring is Scoring.PACK else 0
     # A blind cluster may have room, so it keeps the place that its tier and the job's preference give it.
     prospect = max(estimate.fit, Fit.UNKNOWN)
-    return (prospect, failed_at, tier, not preferred, estimate.fit, -score, load if estimate.has_room else estimate.backlog)
+    return (
+        prospect,
+        failed_at,
+        tier,
+        not preferred,
+        estimate.fit,
+        -score,
+        load if estimate.has_room else estimate.backlog,
+    )
 
 
 def _info(cluster: Cluster) -> ClusterInfo:

@@ -54,6 +54,8 @@ class Request:
     nominated: tuple[str, ...] = ()
     offered_at: float = 0.0
     """When the nominations last changed."""
+    tried: Mapping[str, float] = field(default_factory=dict)
+    """When each cluster was last among the nominations."""
     declined: frozenset[str] = frozenset()
     """Nominated clusters that have said they cannot admit it now."""
     preempting: frozenset[str] = frozenset()

@@ -104,6 +104,7 @@ def _request(seen: Observation, workload: Workload, former_winners: frozenset[st
         waiting_since=waiting_since(workload),
         nominated=workload.nominated,
         offered_at=seen.notes.offered_at or max((copy.created for copy in copies.values()), default=0.0),
+        tried=seen.notes.tried,
         declined=frozenset(name for name, copy in copies.items() if copy.declined),
         preempting=frozenset(name for name, copy in copies.items() if copy.preempting),
         attempts=workload.record.last_attempts() | seen.notes.refusals,
