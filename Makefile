@@ -18,6 +18,7 @@ lint: $(UV)
 	$(RUN) ruff format --check
 	$(RUN) mypy
 	$(RUN) lint-imports
+	$(RUN) python -m hack.lint
 
 unit: $(UV)
 	$(RUN) pytest tests -q
