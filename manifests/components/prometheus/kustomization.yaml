@@ -15,3 +15,10 @@ configMapGenerator:
         app.kubernetes.io/name: multidispatch
         app.kubernetes.io/component: metrics
         grafana_dashboard: "1" # What Grafana's sidecar looks for.
+replacements:
+  # These go wherever the overlay has put the controller.
+  - source: {kind: Deployment, name: multidispatch, fieldPath: metadata.namespace}
+    targets:
+      - select: {labelSelector: app.kubernetes.io/component=metrics}
+        fieldPaths: [metadata.namespace]
+        options: {create: true}
