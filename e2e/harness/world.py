@@ -227,9 +227,11 @@ class World:
     async def describe(self):
         """The Workloads on every cluster, for the report of a failed test."""
         return "\n".join(
-            f"{cluster.name}: {one['metadata'] | {'managedFields': None}} {one.get('status')}"
-            for cluster in (self.manager, *self._joined)
-            for one in await cluster.client.list_all(resources.WORKLOADS, self.namespace)
+            [
+                f"{cluster.name}: {one['metadata'] | {'managedFields': None}} {one.get('status')}"
+                for cluster in (self.manager, *self._joined)
+                for one in await cluster.client.list_all(resources.WORKLOADS, self.namespace)
+            ]
         )
 
     async def verify(self):

@@ -35,36 +35,34 @@ CRD = CRDS.new(
 
 
 def owned_by(sweep):
-    owner = {"apiVersion": SWEEPS.api_version, "kind": "Sweep", "name": "job", "controller": True}
-    return {"ownerReferences": [owner | {"uid": sweep["metadata"]["uid"]}]}
+    owner = {"apiVersion": SWEEPS.api_version, "kind": "Sweep", "controller": True}
+    return {"ownerReferences": [owner | {key: sweep["metadata"][key] for key in ("name", "uid")}]}
 
 
-async def test_a_kind_whose_crd_arrives_leaves_and_returns(world):
-    settings = yaml.safe_load(EXAMPLE.read_text())
-    await world.fleet.restart_controller(**settings, workerLostTimeout="5s", startTimeout="3s")
-    [worker] = await world.set_up(4)
-    await world.apply(world.manager, CRD)
+async def submit(world, name):
     spec = {
         "managedBy": names.MULTIKUEUE,
         "trialTemplate": template(),
         "keepSeconds": 0,
         "new": {"field": [1]},
     }
-    sweep = await eventually(lambda: world.create_if_accepted(queued(world, SWEEPS, **spec)))
+    sweep = await eventually(lambda: world.create_if_accepted(queued(world, SWEEPS, name, **spec)))
     pod_sets = [{"name": "trial", "template": template()}]
-    workload = WORKLOADS.new("sweep", world.namespace, spec={"queueName": QUEUE, "podSets": pod_sets})
+    workload = WORKLOADS.new(name, world.namespace, spec={"queueName": QUEUE, "podSets": pod_sets})
     workload["metadata"] |= owned_by(await sweep.local())
     await world.manager.client.create(WORKLOADS, workload)
+    return sweep
+
+
+async def test_a_kind_whose_crd_arrives_and_leaves(world):
+    settings = yaml.safe_load(EXAMPLE.read_text())
+    await world.fleet.restart_controller(**settings, workerLostTimeout="5s", startTimeout="3s")
+    [worker] = await world.set_up(4)
+    await world.apply(world.manager, CRD)
+    sweep = await submit(world, "sweep")
     await sweep.wait_for_message("worker-1: Sweep.example.com is not installed")
 
-    # At first, nothing on the worker adopts it.
     await world.apply(worker, CRD)
-    await worker.start_controller_manager()  # Or its garbage collector would take 30s to learn of the kind.
-    assert "did not adopt" in await sweep.wait_for_event("NotStarted")
-    await worker.client.delete(CRDS, CRD["metadata"]["name"])
-    await sweep.wait_for_message("is not installed")
-    await world.apply(worker, CRD)
-
     await sweep.wait_dispatched()
     remote = await sweep.on(worker)
     await worker.client.patch(WORKLOADS, "sweep", world.namespace, {"metadata": owned_by(remote)})
@@ -73,8 +71,10 @@ async def test_a_kind_whose_crd_arrives_leaves_and_returns(world):
     await sweep.wait_for(world.manager, "status.runningTrials", 2)
     await sweep.edit({"status": {"conditions": [condition("Converged")]}}, worker, "status")
     await sweep.wait_for(world.manager, "status.conditions", [condition("Converged")])
+    await sweep.wait_for(worker, "metadata", None)
 
-    async def removed():
-        return await sweep.on(worker) is None
-
-    await eventually(removed)
+    # The worker's garbage collector would otherwise take 30s to learn of the kind.
+    await worker.start_controller_manager()
+    assert "did not adopt" in await (await submit(world, "not-adopted")).wait_for_event("NotStarted")
+    await worker.client.delete(CRDS, CRD["metadata"]["name"])
+    await (await submit(world, "too-late")).wait_for_message("Sweep.example.com is not installed")
