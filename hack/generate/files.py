@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from hack.generate import rbac, webhooks
+from hack.generate import commands, rbac, webhooks
 from multidispatch.api.crds import crds
 from multidispatch.api.permissions import Feature
 
@@ -43,4 +43,5 @@ def generated_files():
         "worker/roles.yaml": rbac.worker(Feature.CORE),
         **{f"worker/optional/{feature.value}.yaml": rbac.worker(feature) for feature in opt_in},
     }
-    return {f"manifests/{path}": _render(*objects) for path, objects in documents.items()}
+    manifests = {f"manifests/{path}": _render(*objects) for path, objects in documents.items()}
+    return manifests | {"docs/commands.md": commands.reference()}

@@ -94,6 +94,8 @@ class KubeconfigSecret(Model):
     @classmethod
     def of(cls, raw: dict[str, Any]) -> "KubeconfigSecret":
         data = raw.get("data", {})
-        # Without annotations: kubectl apply repeats the whole Secret in one.
-        metadata = Metadata.model_validate(raw["metadata"] | {"annotations": {}})
+        # Without other annotations: kubectl apply repeats the whole Secret in one.
+        annotations = raw["metadata"].get("annotations", {})
+        ours = {key: value for key, value in annotations.items() if key == names.RENEW_TOKEN_AT}
+        metadata = Metadata.model_validate(raw["metadata"] | {"annotations": ours})
         return cls(metadata=metadata, kubeconfig=data.get("kubeconfig"), keys=tuple(data))

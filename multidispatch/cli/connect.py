@@ -65,12 +65,20 @@ def on_manager(
 
 @asynccontextmanager
 async def connect(
-    kubeconfig: Path | None, context: str | None, namespace: str | None = None, *, role: str = "the manager"
+    kubeconfig: Path | None,
+    context: str | None,
+    namespace: str | None = None,
+    *,
+    role: str = "the manager",
+    hint: str = "",
 ) -> AsyncIterator[Caller]:
     if namespace is not None and not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", namespace):
         raise UsageError(f"{namespace[:80]!r} is not a namespace; use lower-case letters, digits and '-'")
     try:
         config = await load_own_config(kubeconfig, context)
+    except KubeError as error:
+        raise CommandError(f"{describe(error)}. {hint}".strip()) from None
+    try:
         async with Client(config.endpoint) as client:
             yield Caller(client, config.endpoint, namespace or config.namespace)
     except KubeError as error:

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from multidispatch.cli import demo, run, sandbox
-from multidispatch.cli.admin import control_commands
+from multidispatch.cli.admin import control_commands, setup_commands
 from multidispatch.cli.errors import CommandError
 from multidispatch.cli.user import commands as user_commands
 
@@ -22,6 +22,10 @@ for command in (
     user_commands.status,
     user_commands.jobs,
     user_commands.explain,
+    setup_commands.init,
+    setup_commands.join,
+    setup_commands.leave,
+    setup_commands.check,
     control_commands.cordon,
     control_commands.uncordon,
     control_commands.drain,
@@ -35,9 +39,9 @@ app.command()(demo.demo)
 app.add_typer(sandbox.app, name="sandbox")
 
 
-def main(program: str = "multidispatch") -> None:
+def main(program: str = "multidispatch", words: list[str] | None = None) -> None:
     try:
-        app(command_first(sys.argv[1:]), prog_name=program)
+        app(command_first(sys.argv[1:] if words is None else words), prog_name=program)
     except CommandError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_code)

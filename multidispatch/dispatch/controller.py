@@ -19,6 +19,7 @@ from multidispatch.fleet.fleet import Fleet
 from multidispatch.fleet.manager import Manager
 from multidispatch.fleet.ownership import Ownership
 from multidispatch.fleet.quota import QuotaFollower
+from multidispatch.fleet.renewal import Renewal
 from multidispatch.fleet.reports import Reports
 from multidispatch.fleet.wiring import Wiring
 from multidispatch.kinds.base import Kind
@@ -77,6 +78,7 @@ async def lead(
         collector,
         Reports(fleet, settings),
         QuotaFollower(fleet, settings),
+        Renewal(manager, settings, recorder, new_client),
     )
     async with running(*(part.run() for part in parts)):
         await dispatcher.run()

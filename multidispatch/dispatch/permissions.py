@@ -14,6 +14,7 @@ from multidispatch.fleet import (
     policies,
     quota,
     references,
+    renewal,
     reports,
     wiring,
 )
@@ -33,6 +34,7 @@ DECLARED = (
     *policies.PERMISSIONS,
     *quota.PERMISSIONS,
     *references.PERMISSIONS,
+    *renewal.PERMISSIONS,
     *reports.PERMISSIONS,
     *supplies.PERMISSIONS,
     *wiring.PERMISSIONS,

@@ -220,6 +220,7 @@ rules:
   - secrets
   verbs:
   - list
+  - patch
   - watch
 - apiGroups:
   - coordination.k8s.io

@@ -60,6 +60,10 @@ async def drain(caller: Caller, name: str, timeout: float) -> None:
     output.done(f"{name} is drained")
 
 
+async def jobs_on(caller: Caller, cluster: str) -> list[JobRow]:
+    return [job for job in map(job_row, await caller.client.list_all(WORKLOADS)) if is_on(job, cluster)]
+
+
 def is_on(job: JobRow, cluster: str) -> bool:
     return job.cluster == cluster and job.state in PLACED
 

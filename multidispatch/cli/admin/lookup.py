@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from multidispatch.api.multikueue import AdmissionCheck, MultiKueueCluster
-from multidispatch.api.resources import ADMISSION_CHECKS, MULTIKUEUE_CLUSTERS
+from multidispatch.api.queues import ClusterQueue, LocalQueue
+from multidispatch.api.resources import ADMISSION_CHECKS, CLUSTER_QUEUES, LOCAL_QUEUES, MULTIKUEUE_CLUSTERS
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError
 from multidispatch.cli.output import some
@@ -29,6 +30,16 @@ async def find_checks(caller: Caller, name: str | None) -> list[AdmissionCheck]:
     if not known or (name is not None and name not in known):
         raise _unknown("dispatching AdmissionCheck", name, known, "Create one with `multidispatch init`")
     return [known[name]] if name else our_checks(raws)
+
+
+async def queues_behind(caller: Caller, config: str) -> list[tuple[str, str]]:
+    """The LocalQueues whose jobs go to this config's clusters, by namespace and name."""
+    checks = dispatching_checks(await caller.client.list_all(ADMISSION_CHECKS))
+    ours = {check.name for check in checks if check.config_name == config}
+    cluster_queues = map(ClusterQueue.model_validate, await caller.client.list_all(CLUSTER_QUEUES))
+    behind = {queue.name for queue in cluster_queues if any(rule.name in ours for rule in queue.checks)}
+    local_queues = map(LocalQueue.model_validate, await caller.client.list_all(LOCAL_QUEUES))
+    return [(queue.metadata.namespace, queue.name) for queue in local_queues if queue.cluster_queue in behind]
 
 
 def _unknown(what: str, name: str | None, known: Iterable[str], if_none: str) -> CommandError:

@@ -1,0 +1,1 @@
+"""`multidispatch check`: each module tests one part of the set-up, and adds to its findings."""

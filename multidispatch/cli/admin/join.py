@@ -1,0 +1,226 @@
+"""Adds a worker. Every step can be repeated, so a join that was cut short is finished by running it again."""
+
+import asyncio
+import base64
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import typer
+import yaml
+
+from multidispatch.api import names
+from multidispatch.api.duration import format_duration
+from multidispatch.api.joined import Joined
+from multidispatch.api.multikueue import MultiKueueCluster
+from multidispatch.api.objects import dig, one_line
+from multidispatch.api.resources import (
+    MULTIKUEUE_CLUSTERS,
+    MULTIKUEUE_CONFIGS,
+    NAMESPACES,
+    SECRETS,
+    WORKER_STATUSES,
+    WORKLOADS,
+    Json,
+)
+from multidispatch.cli import output
+from multidispatch.cli.admin import account
+from multidispatch.cli.admin.account import Account, WorkerAccess
+from multidispatch.cli.admin.configs import choose_config, enlist
+from multidispatch.cli.admin.controls import jobs_on, listed
+from multidispatch.cli.admin.lookup import list_clusters, queues_behind
+from multidispatch.cli.admin.objects import create_missing, print_objects, starter_queues
+from multidispatch.cli.connect import Caller
+from multidispatch.cli.errors import CommandError
+from multidispatch.cli.following import following
+from multidispatch.dispatch.controller import manager_id as cluster_id
+from multidispatch.fleet.renewal import next_renewal
+from multidispatch.kube.endpoint import Endpoint
+from multidispatch.kube.errors import CredentialError
+from multidispatch.kube.informer import Informer
+from multidispatch.kube.kubeconfig import read_cluster
+from multidispatch.kube.tokens import Token, request_token
+from multidispatch.overview.clusters import cluster_row
+
+APPLY_ON = f"{names.GROUP}/apply-on"
+
+
+def secret_name(cluster: str) -> str:
+    return f"multidispatch-{cluster}"
+
+
+@dataclass(frozen=True)
+class Join:
+    name: str
+    access: WorkerAccess
+    changes: Mapping[str, object]
+    """The fields of `Joined` that were given this time."""
+    config: str | None
+    quota: Mapping[str, str]
+    token_life: int
+    timeout: float
+
+    async def export(self, manager: Caller) -> None:
+        config = await choose_config(manager, self.config)
+        joined = self._joined(await list_clusters(manager))
+        on_worker = [
+            NAMESPACES.new(account.NAMESPACE),
+            *await self._queues(manager, config, joined),
+            *Account(self.name).objects(joined, await cluster_id(manager.client)),
+        ]
+        on_manager = [self._cluster(joined)]
+        for role, bodies in (("worker", on_worker), ("manager", on_manager)):
+            for body in bodies:
+                body["metadata"].setdefault("labels", {})[APPLY_ON] = role
+        typer.echo(
+            f"# Apply each cluster's part with `kubectl apply -l {APPLY_ON}=worker` or `=manager`.\n"
+            f"# No token is issued or printed. Join without --export adds the Secret that holds one,\n"
+            f"# and lists the cluster in {MULTIKUEUE_CONFIGS.kind} {config}."
+        )
+        print_objects([*on_worker, *on_manager])
+
+    async def apply(self, manager: Caller) -> None:
+        config, clusters = await choose_config(manager, self.config), await list_clusters(manager)
+        if not await manager.client.find(NAMESPACES, manager.namespace):
+            raise CommandError(
+                f"the manager has no namespace {manager.namespace}. Name the controller's with -n."
+            )
+        identity = await cluster_id(manager.client)
+        async with self.access.connect() as worker:
+            worker_id = await cluster_id(worker.client)
+        await self._refuse_a_mix_up(manager, clusters, identity, worker_id)
+        joined = self._joined(clusters).but(worker=worker_id)
+        queues = await self._queues(manager, config, joined)
+        async with self.access.connect() as worker:
+            section = _cluster_section(worker.endpoint, joined.server)
+            token = await self._prepare(worker, joined, identity, queues)
+        await manager.client.apply(SECRETS, self._secret(manager.namespace, section, token))
+        await manager.client.apply(MULTIKUEUE_CLUSTERS, self._cluster(joined))
+        output.done(f"its token lasts {output.age(token.life)}, and the controller renews it")
+        await enlist(manager, config, self.name)
+        if self.timeout:
+            await self._wait_until_active(manager, section["server"])
+
+    def _joined(self, clusters: Mapping[str, MultiKueueCluster]) -> Joined:
+        cluster = clusters.get(self.name)
+        text = cluster.metadata.annotations.get(names.JOINED, "{}") if cluster else "{}"
+        if (earlier := Joined.decode(text)) is None:  # Starting afresh could lift a confinement.
+            raise CommandError(
+                f"the annotation {names.JOINED} on {self.name} cannot be read. Upgrade this command, "
+                "or remove the annotation and give all options anew."
+            )
+        return earlier.but(**self.changes)
+
+    async def _refuse_a_mix_up(
+        self, manager: Caller, clusters: Mapping[str, MultiKueueCluster], identity: str, worker_id: str
+    ) -> None:
+        if worker_id == identity:
+            raise CommandError("that is the manager itself. Name the worker with --worker-context.")
+        twins = [name for name, one in clusters.items() if Joined.of(one).worker == worker_id]
+        if twins and self.name not in twins:
+            raise CommandError(f"this worker has already joined, as {twins[0]}. Use that name.")
+        # On another cluster the controller would miss the jobs, and run them a second time.
+        if self.name in clusters and not twins and (jobs := await jobs_on(manager, self.name)):
+            raise CommandError(
+                f"this may not be the cluster that is known as {self.name}, which has {listed(jobs)}. "
+                f"Check --worker-context, or first run `multidispatch drain {self.name}`."
+            )
+        if not twins and Joined.of(clusters.get(self.name)).worker:
+            raise CommandError(
+                f"{self.name} is a different cluster. Check --worker-context. If it was rebuilt, "
+                f"first run `multidispatch leave {self.name} --keep-account`."
+            )
+
+    async def _queues(self, manager: Caller, config: str, joined: Joined) -> list[Json]:
+        if not self.quota:
+            return []
+        behind = await queues_behind(manager, config)
+        wanted = [
+            (namespace, name)
+            for namespace, name in behind
+            if namespace in (joined.namespaces or (namespace,))
+        ]
+        if not wanted:
+            output.warn(f"no LocalQueue on the manager leads to {config}, so the worker gets none")
+        return starter_queues(config, self.quota, wanted)
+
+    async def _prepare(self, worker: Caller, joined: Joined, identity: str, queues: list[Json]) -> Token:
+        own = Account(self.name)
+        await anext(worker.client.pages(WORKLOADS, size=1))  # Fails, before any change, if Kueue is missing.
+        await own.refuse_if_foreign(worker.client, identity)
+        await create_missing(worker.client, queues, self.name)
+        await own.grant(worker.client, joined, identity)
+        where = output.some(joined.namespaces) or "every namespace"
+        extras = (
+            f", with {output.some((*(one.value for one in joined.features), *joined.kinds), 10)}"
+            if joined.features or joined.kinds
+            else ""
+        )
+        output.done(f"ServiceAccount {own} may run jobs in {where}{extras}")
+        return await request_token(worker.client, account.NAMESPACE, own.name, self.token_life)
+
+    def _cluster(self, joined: Joined) -> Json:
+        source = {"kubeConfig": {"locationType": "Secret", "location": secret_name(self.name)}}
+        body = MULTIKUEUE_CLUSTERS.new(self.name, spec={"clusterSource": source})
+        body["metadata"]["annotations"] = {names.JOINED: joined.encode()}
+        return body
+
+    def _secret(self, namespace: str, section: Json, token: Token) -> Json:
+        kubeconfig = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": self.name,
+            "contexts": [{"name": self.name, "context": {"cluster": self.name, "user": self.name}}],
+            "clusters": [{"name": self.name, "cluster": section}],
+            "users": [{"name": self.name, "user": {"token": token.text}}],
+        }
+        data = {"kubeconfig": base64.b64encode(yaml.safe_dump(kubeconfig).encode()).decode()}
+        body = SECRETS.new(secret_name(self.name), namespace, data=data)
+        body["metadata"]["labels"] = {names.JOINED_AS: self.name}
+        body["metadata"]["annotations"] = {names.RENEW_TOKEN_AT: next_renewal(token, time.time())}
+        return body
+
+    async def _wait_until_active(self, manager: Caller, server: str) -> None:
+        """Side by side, the Active condition is Kueue's opinion, and only WorkerStatus is ours."""
+        output.waiting(f"waiting for the controller to connect to {server}")
+        clusters = Informer(manager.client, MULTIKUEUE_CLUSTERS, MultiKueueCluster.model_validate)
+        reports = Informer(manager.client, WORKER_STATUSES, cluster_row)
+        informers = (
+            (clusters, reports) if await manager.list_if_allowed(WORKER_STATUSES) is not None else (clusters,)
+        )
+        said = ""
+        try:
+            async with asyncio.timeout(self.timeout), following(*informers) as next_change:
+                while True:
+                    cluster, report = clusters.get(self.name), reports.get(self.name)
+                    active = cluster.condition("Active") if cluster else {}
+                    if active.get("status") == "True" or (report and report.health != "Unreachable"):
+                        break
+                    said = report.message if report else dig(active, "message", "")
+                    await next_change()
+        except TimeoutError:
+            cause = (
+                f"{one_line(said)}. If the controller needs another address for it, give --server"
+                if said
+                else "the controller has not answered. See that it runs, with `multidispatch check`"
+            )
+            raise CommandError(
+                f"{self.name} is not Active after {format_duration(self.timeout)}: {cause}."
+            ) from None
+        output.done(f"{self.name} is Active")
+        if cluster and cluster.why_closed:
+            output.warn(f"{cluster.why_closed}; open it with `multidispatch uncordon {self.name}`")
+
+
+def _cluster_section(endpoint: Endpoint, server: str) -> Json:
+    """The admin's own way to the worker, without their credentials or their proxy."""
+    section: Json = {"server": server or endpoint.server}
+    if endpoint.ca:
+        section["certificate-authority-data"] = base64.b64encode(endpoint.ca).decode()
+    if endpoint.tls_server_name:
+        section["tls-server-name"] = endpoint.tls_server_name
+    try:
+        read_cluster(section | {"insecure-skip-tls-verify": not endpoint.verify})
+    except CredentialError as error:
+        raise CommandError(f"the controller would refuse this worker's kubeconfig: {error}") from None
+    return section

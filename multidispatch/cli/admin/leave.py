@@ -1,0 +1,95 @@
+"""Removes a worker. The MultiKueueCluster goes last, so a leave that was cut short can be run again."""
+
+import asyncio
+from dataclasses import dataclass
+
+from multidispatch.api import names
+from multidispatch.api.joined import Joined
+from multidispatch.api.objects import dig
+from multidispatch.api.record import Source
+from multidispatch.api.resources import MULTIKUEUE_CLUSTERS, SECRETS, WORKLOADS, Json
+from multidispatch.cli import output
+from multidispatch.cli.admin import controls
+from multidispatch.cli.admin.account import Account, WorkerAccess
+from multidispatch.cli.admin.configs import delist
+from multidispatch.cli.admin.join import secret_name
+from multidispatch.cli.admin.lookup import find_cluster
+from multidispatch.cli.connect import Caller
+from multidispatch.cli.errors import CommandError
+from multidispatch.cli.following import following
+from multidispatch.dispatch.controller import manager_id as cluster_id
+from multidispatch.kube.client import Client
+from multidispatch.kube.informer import Informer
+
+CLEANING_TIME = 30.0
+
+
+@dataclass(frozen=True)
+class Leave:
+    name: str
+    access: WorkerAccess | None
+    drain: bool
+    timeout: float
+
+    async def apply(self, manager: Caller) -> None:
+        cluster, identity = await find_cluster(manager, self.name), await cluster_id(manager.client)
+        if not self.drain and (jobs := await controls.jobs_on(manager, self.name)):
+            raise CommandError(
+                f"{self.name} still has {controls.listed(jobs)}. Move them with --drain, or run "
+                f"`multidispatch cordon {self.name}` and let them finish."
+            )
+        # The worker is tried first, so that a wrong context stops no job.
+        access = self.access if names.JOINED in cluster.metadata.annotations else None
+        if access:
+            await self._confirm_worker(access, Joined.of(cluster), identity)
+        # Even with no jobs: this withdraws offers, and removes the finished jobs that were retained.
+        await controls.drain(manager, self.name, self.timeout)
+        if access:
+            async with access.connect() as worker:
+                await self._wait_until_clean(worker.client, identity)
+                await Account(self.name).revoke(worker.client)
+            output.done("its account and tokens are revoked")
+        await delist(manager, self.name)
+        await self._delete_secret(manager)
+        await manager.client.delete(MULTIKUEUE_CLUSTERS, self.name, uid=cluster.metadata.uid)
+        output.done(f"{self.name} has left")
+        if names.JOINED not in cluster.metadata.annotations:
+            output.warn("`join` did not make its credentials, so they are left for you to revoke")
+        elif not access:
+            output.warn(f"to revoke its tokens, delete ServiceAccount {Account(self.name)} there")
+
+    async def _confirm_worker(self, access: WorkerAccess, joined: Joined, identity: str) -> None:
+        try:
+            async with access.connect() as worker:
+                if joined.worker and await cluster_id(worker.client) != joined.worker:
+                    raise CommandError(f"that context is not the cluster that joined as {self.name}.")
+                await Account(self.name).refuse_if_foreign(worker.client, identity)
+        except CommandError as error:
+            raise CommandError(f"{error} If the worker is gone, pass --keep-account.") from None
+
+    async def _wait_until_clean(self, worker: Client, identity: str) -> None:
+        """Once the account is gone, the controller can no longer remove what it made."""
+
+        def ours(raw: Json) -> str | None:
+            source = Source.decode(dig(raw, "metadata.annotations", {}).get(names.SOURCE))
+            return (
+                source.name if source and (source.manager, source.cluster) == (identity, self.name) else None
+            )
+
+        copies = Informer(worker, WORKLOADS, ours, selector=names.ORIGIN)
+        try:
+            async with asyncio.timeout(min(self.timeout, CLEANING_TIME)), following(copies) as next_change:
+                while list(copies):
+                    await next_change()
+        except TimeoutError:
+            raise CommandError(
+                f"the controller has not yet removed {output.some(copies) or 'its copies'} from {self.name}. "
+                "Run this again, or pass --keep-account and remove them yourself."
+            ) from None
+
+    async def _delete_secret(self, manager: Caller) -> None:
+        secret = await manager.client.find(SECRETS, secret_name(self.name), manager.namespace)
+        if secret and dig(secret, "metadata.labels", {}).get(names.JOINED_AS) == self.name:
+            await manager.client.delete(
+                SECRETS, secret_name(self.name), manager.namespace, uid=secret["metadata"]["uid"]
+            )
