@@ -3,6 +3,8 @@ PYTHON ?= python3
 UV_VERSION := 0.13.15
 UV := .tools/bin/uv
 RUN := $(UV) run --locked --extra sandbox
+# The tests start the controller about a hundred times. Without bytecode, each start takes seconds.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test quick lint unit e2e manifests chaos format
 

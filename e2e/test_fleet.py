@@ -111,3 +111,17 @@ async def test_probes_metrics_and_a_clean_stop(world):
     await world.wait_clean()
     controller.signal(signal.SIGTERM)
     assert await controller.exit_status() == 0
+
+
+async def test_a_run_carries_on_when_its_cluster_is_renamed(world):
+    [worker] = await world.set_up(4)
+    job = await world.submit()
+    await job.wait_running()
+
+    await world.manager.client.delete(MULTIKUEUE_CLUSTERS, worker.name)
+    await world.apply(world.manager, queues.multikueue_cluster("renamed", f"{world.name}-{worker.name}"))
+    await world.wait_active(MULTIKUEUE_CLUSTERS, "renamed", "Active")
+    await job.end(worker)
+
+    assert await job.wait_finished() == "Succeeded"
+    assert job.runs() == [worker.name]

@@ -7,6 +7,7 @@ import pytest
 
 from e2e.harness.accounts import account, rule
 from e2e.harness.waiting import eventually
+from multidispatch.api import names
 from multidispatch.api.resources import JOBS, LOCAL_QUEUES, Resource
 
 QUOTAS = Resource("v1", "ResourceQuota", "resourcequotas")
@@ -76,16 +77,18 @@ async def test_a_worker_without_the_namespace_is_passed_over(world):
     await assert_goes_elsewhere(world, refusing, other, world.namespace)
 
 
-async def test_someone_elses_job_of_the_same_name_is_left_alone(world):
+@pytest.mark.parametrize("labels", [{}, {names.ORIGIN: "multikueue"}], ids=["a user's", "another manager's"])
+async def test_someone_elses_job_of_the_same_name_is_left_alone(world, labels):
     refusing, other = await world.set_up(4, 4)
     theirs = world.job(suspend=True)
-    del theirs["metadata"]["labels"]
+    theirs["metadata"]["labels"] = labels
     theirs = await refusing.client.create(JOBS, theirs)
 
     await assert_goes_elsewhere(world, refusing, other, "is not ours")
 
     still = await refusing.client.get(JOBS, "job", world.namespace)
     assert (still["metadata"]["uid"], still["spec"]) == (theirs["metadata"]["uid"], theirs["spec"])
+    await refusing.client.delete(JOBS, "job", world.namespace)
 
 
 @pytest.mark.sandbox

@@ -6,6 +6,7 @@ import pytest
 from aiohttp import web
 
 from e2e.harness.proxy import hang_up, is_watch
+from e2e.harness.waiting import eventually
 from multidispatch.dispatch.dispatcher import WORKER_REQUESTS
 
 pytestmark = pytest.mark.sandbox
@@ -80,14 +81,26 @@ async def test_the_others_carry_on_and_the_sick_worker_recovers(world):
 
     for number, (name, fault) in enumerate(FAULTS.items()):
         proxy.inject(fault)
-        job = await world.submit(f"job-{number}")
-        assert await job.wait_dispatched() in (healthy, sick), name
+        earlier = len(proxy.requests)
+        await eventually(lambda earlier=earlier: len(proxy.requests) > earlier, "the fault to be met")
+        # Where watches alone are spoilt, the sick worker may win, and would be within its rights.
+        only = (
+            {"multidispatch.dev/require-clusters": healthy.name}
+            if "events" in name or "watches" in name
+            else None
+        )
+        assert await (await world.submit(f"job-{number}", annotations=only)).wait_dispatched() is healthy, (
+            name
+        )
 
     await resident.end(sick)
     # Watches are still being dropped, so this result can only come from a list.
     assert await resident.wait_finished() == "Succeeded"
     assert resident.runs() == [sick.name]
     assert not any("elsewhere" in path for _, path in proxy.requests)
+    proxy.heal()
+    await world.list_clusters(sick.name)
+    assert await (await world.submit("later")).wait_running() is sick
 
 
 async def test_a_worker_that_hangs_on_writes_uses_up_only_its_own_budget(world):

@@ -5,6 +5,7 @@ python -m hack.chaos [--jobs 500] [--faults 50] [--seed 1]
 
 import argparse
 import asyncio
+import math
 import random
 import sys
 import tempfile
@@ -28,19 +29,23 @@ from multidispatch.sandbox.pods import STOP_AFTER
 WORKER_CPUS = 12
 IN_FLIGHT = 45
 SETTLE_TIMEOUT = 180
+STREAMS = 2
+"""Faults come in this many streams, so that a kill or an eviction can fall within a partition."""
 
 
 class Faults:
     """Each method is one fault, and returns when it is over."""
 
-    def __init__(self, world, dice):
+    def __init__(self, world, dice, restarting):
+        self._restarting = restarting
         self._world = world
         self._dice = dice
 
     async def kill_the_controller(self):
-        self._world.controller.kill()
-        await asyncio.sleep(self._dice.uniform(0, 2))
-        await self._world.controller.start()
+        async with self._restarting:
+            self._world.controller.kill()
+            await asyncio.sleep(self._dice.uniform(0, 2))
+            await self._world.controller.start()
 
     async def cut_a_cluster_off(self):
         await self._for_a_while(lambda proxy: proxy.cut())
@@ -98,6 +103,7 @@ class Chaos:
         self._options = options
         self._expected = {}
         self._faults = Counter()
+        self._restarting = asyncio.Lock()
         self._local = Informer(world.manager.client, JOBS, lambda job: job, namespace=world.namespace)
         self._remote = [
             Informer(worker.client, JOBS, lambda job: job, namespace=world.namespace)
@@ -109,7 +115,12 @@ class Chaos:
 
     async def run(self):
         async with running(self._local.run(), *(informer.run() for informer in self._remote)):
-            await asyncio.gather(self._submit(), self._misbehave())
+            streams = (self._misbehave(stream) for stream in range(STREAMS))
+            with suppress(TimeoutError):  # Jobs that are stuck must still reach the verdict.
+                async with asyncio.timeout(
+                    SETTLE_TIMEOUT + 3 * self._options.jobs + 10 * self._options.faults
+                ):
+                    await asyncio.gather(self._submit(), *streams)
             with suppress(AssertionError):
                 await eventually(self._settled, timeout=SETTLE_TIMEOUT)
             return await self._verdict()
@@ -126,10 +137,10 @@ class Chaos:
         dice = random.Random(f"jobs {self._options.seed}")
         for number in range(self._options.jobs):
             # Keeps jobs in flight for as long as there are faults to come.
-            share = (self._faults.total() + 1) / self._options.faults
+            share = (self._faults.total() + 2 * STREAMS) / self._options.faults
             while number - self._done() >= IN_FLIGHT or number >= share * self._options.jobs:
                 await asyncio.sleep(0.1)
-                share = (self._faults.total() + 1) / self._options.faults
+                share = (self._faults.total() + 2 * STREAMS) / self._options.faults
             name, fails = f"job-{number}", dice.random() < 0.1
             self._expected[name] = "Failed" if fails else "Complete"
             await self._world.submit(
@@ -140,13 +151,17 @@ class Chaos:
                 managedBy=names.MULTIKUEUE,  # The webhook is down whenever the controller is.
             )
 
-    async def _misbehave(self):
-        dice = random.Random(f"faults {self._options.seed}")
-        faults = Faults(self._world, dice)
+    async def _misbehave(self, stream):
+        dice = random.Random(f"faults {self._options.seed} {stream}")
+        faults = Faults(self._world, dice, self._restarting)
         choices = sorted(name for name in vars(Faults) if not name.startswith("_"))
-        for number, name in enumerate(dice.choices(choices, k=self._options.faults), 1):
+        mine = range(stream, self._options.faults, STREAMS)
+        for number, name in zip(mine, dice.choices(choices, k=len(mine)), strict=True):
+            # Spreads the faults over the whole run, however fast this machine is.
+            due = number / self._options.faults * self._options.jobs - IN_FLIGHT
+            await eventually(lambda due=due: self._done() >= due, timeout=math.inf)
             await asyncio.sleep(dice.uniform(0.5, 2))
-            print(f"fault {number}: {name.replace('_', ' ')} ({self._done()} Jobs done)", flush=True)
+            print(f"fault {number + 1}: {name.replace('_', ' ')} ({self._done()} Jobs done)", flush=True)
             await getattr(faults, name)()
             self._faults[name] += 1
 
@@ -176,7 +191,7 @@ class Chaos:
             "overlapping runs": sorted(witness.overlaps(namespace)),
             "runs on the manager": [pod.job for pod in pods if pod.cluster == self._world.manager.name],
             "lost results": sorted(
-                ran_again | {name for name, end in self._expected.items() if results[name] != end}
+                ran_again | {name for name, end in self._expected.items() if results.get(name) != end}
             ),
             "leaked copies": await self._leaked(),
             "stuck quota": await self._stuck(),

@@ -23,6 +23,7 @@ from multidispatch.dispatch.placer import Placer
 from multidispatch.fleet.conditions import Conditions, spec_changed
 from multidispatch.fleet.fleet import Fleet
 from multidispatch.fleet.index import key_of
+from multidispatch.fleet.rivalry import is_signed
 from multidispatch.kube.informer import Change
 from multidispatch.kube.workqueue import WorkQueue
 
@@ -97,7 +98,7 @@ class Dispatcher:
         self._changed(cluster, change)
 
     def _check_changed(self, change: Change[Any]) -> None:
-        if change.old is None:
+        if change.old is None or (change.new and is_signed(change.new) and not is_signed(change.old)):
             self._revisit_all()
         elif _marks_changed(change):
             self._revisit(self._waiting)

@@ -44,26 +44,21 @@ class Executor:
     async def on_manager(self, seen: Observation, action: actions.ManagerAction) -> None:
         """Every write is guarded by the version that the decision saw."""
         workloads = self._manager.workloads
-        try:
-            match action:
-                case actions.Nominate() | actions.Commit() | actions.SetCheck():
-                    body = bodies.admission_status(action, seen.rules.check, time.time())
-                    client, manager = self._manager.client, bodies.ADMISSION_MANAGER
-                    workloads.remember(
-                        await client.apply(WORKLOADS, body, manager=manager, subresource="status")
-                    )
-                case actions.ClearPlacement(workload):
-                    patch: Json = {"status": {"clusterName": None, "nominatedClusterNames": None}}
-                    await _patch(workloads, seen, workload, patch, "status")
-                case actions.SetRecord(workload, record):
-                    annotations: Json = {names.RECORD: record.encode()}
-                    if not (record.run and (record.run.lost_since or record.run.ending)):
-                        annotations[names.RELEASE] = None
-                    await _patch(workloads, seen, workload, {"metadata": {"annotations": annotations}})
-                case actions.SetStatus(job, status):
-                    await _patch(self._manager.jobs[seen.key.kind], seen, job, {"status": status}, "status")
-        except NotFoundError:
-            return  # Deleted just now. Its event is on the way.
+        match action:
+            case actions.Nominate() | actions.Commit() | actions.SetCheck():
+                body = bodies.admission_status(action, seen.rules.check, time.time())
+                client, manager = self._manager.client, bodies.ADMISSION_MANAGER
+                workloads.remember(await client.apply(WORKLOADS, body, manager=manager, subresource="status"))
+            case actions.ClearPlacement(workload):
+                patch: Json = {"status": {"clusterName": None, "nominatedClusterNames": None}}
+                await _patch(workloads, seen, workload, patch, "status")
+            case actions.SetRecord(workload, record):
+                annotations: Json = {names.RECORD: record.encode()}
+                if not (record.run and (record.run.lost_since or record.run.ending)):
+                    annotations[names.RELEASE] = None
+                await _patch(workloads, seen, workload, {"metadata": {"annotations": annotations}})
+            case actions.SetStatus(job, status):
+                await _patch(self._manager.jobs[seen.key.kind], seen, job, {"status": status}, "status")
         seen.notes.did(action, time.time())
         self._report(seen, action)
 
@@ -127,10 +122,8 @@ class Executor:
             await _patch(
                 _informer_of(connection, seen, action.target), seen, action.target, patch, action.subresource
             )
-        except NotFoundError:
-            raise ConflictError(404, "the object has just been deleted") from None
         except ApiError as error:
-            if not error.is_refusal:
+            if not error.is_refusal or isinstance(error, NotFoundError):
                 raise
             seen.notes.unpatchable |= {action.target.version}
             if seen.workload:

@@ -6,6 +6,7 @@ from functools import partial
 from multidispatch.api import names
 from multidispatch.api.multikueue import AdmissionCheck
 from multidispatch.api.objects import JobKey
+from multidispatch.api.policy import OnWorkerLost
 from multidispatch.api.settings import Settings
 from multidispatch.api.workload import Workload
 from multidispatch.dispatch.notes import Notes
@@ -13,6 +14,7 @@ from multidispatch.dispatch.observation import Observation, Rules, Site
 from multidispatch.dispatch.placer import Placer
 from multidispatch.fleet.conditions import Conditions
 from multidispatch.fleet.fleet import Fleet
+from multidispatch.fleet.policies import Pool
 from multidispatch.fleet.wiring import two_checks_problem
 from multidispatch.kinds.job import Job
 
@@ -39,14 +41,17 @@ class Observer:
                 return None
             jobs = jobs if not workloads and key in self._fleet.jobs else ()
             workloads = ()
+        pool = self._manager.policies.pool(check.config_name if check else None)
+        # An active job without a Workload has lost its record, and could be on any of its clusters.
+        unaccounted = all(workload.deleting for workload in workloads) and any(job.active for job in jobs)
         return Observation(
             now=time.time(),
             key=key,
             kind=self._manager.kinds.get(key.kind),
-            rules=self._rules(name, check, workloads),
+            rules=self._rules(name, check, pool, workloads),
             workloads=workloads,
             jobs=jobs,
-            sites=self._sites(key, workloads, jobs),
+            sites=self._sites(key, workloads, notes, pool.clusters if unaccounted else ()),
             manager_failed_at=self._manager.watches.last_failure,
             notes=notes,
             place=partial(self._placer.place, (check and check.config_name) or ""),
@@ -67,40 +72,58 @@ class Observer:
                     return behind.name
         return ""
 
-    def _rules(self, name: str, check: AdmissionCheck | None, workloads: tuple[Workload, ...]) -> Rules:
+    def _rules(
+        self, name: str, check: AdmissionCheck | None, pool: Pool, workloads: tuple[Workload, ...]
+    ) -> Rules:
         problem = None
         for workload in workloads:
             dispatching = [one.name for one in workload.checks if self._wiring.dispatches(one.name)]
             if len(dispatching) > 1:
                 problem = two_checks_problem(workload.cluster_queue, dispatching)
-        pool = self._manager.policies.pool(check.config_name if check else None)
+        on_worker_lost = pool.policy.worker_lost.policy or self._settings.on_worker_lost
+        if pool.problem or check is None:
+            on_worker_lost = OnWorkerLost.WAIT  # The policy that we cannot see may say so.
         paused = f"Dispatch is paused on {name}." if check and check.is_marked(names.PAUSED) else pool.problem
         return Rules(
             check=name,
             origin=self._settings.own_origin,
             lost_timeout=pool.policy.worker_lost.timeout or self._settings.worker_lost_timeout,
-            on_worker_lost=pool.policy.worker_lost.policy or self._settings.on_worker_lost,
+            on_worker_lost=on_worker_lost,
             start_timeout=self._settings.start_timeout,
             policy=pool.policy,
             paused=paused,
             problem=problem,
         )
 
-    def _sites(self, key: JobKey, workloads: tuple[Workload, ...], jobs: tuple[Job, ...]) -> dict[str, Site]:
-        copies, remote_jobs = self._fleet.copies.located(key), self._fleet.jobs.located(key)
-        clusters = {cluster for cluster, _ in (*copies, *remote_jobs)}
-        for workload in workloads:
-            clusters.update(workload.clusters)
-        if all(workload.deleting for workload in workloads) and any(job.active for job in jobs):
-            clusters.update(cluster.name for cluster in self._manager.clusters)  # It could be anywhere.
-        return {
+    def _sites(
+        self, key: JobKey, workloads: tuple[Workload, ...], notes: Notes, anywhere: tuple[str, ...]
+    ) -> dict[str, Site]:
+        # Without our mark, an object is ours only if one of our Workloads has, or just had, its name.
+        vouched = notes.condemned.union(workload.name for workload in workloads)
+        copies = [
+            (at, one) for at, one in self._fleet.copies.located(key) if one.source or one.name in vouched
+        ]
+        jobs = [
+            (at, one) for at, one in self._fleet.jobs.located(key) if one.source or one.workload in vouched
+        ]
+        clusters = {*anywhere, *(at for at, _ in (*copies, *jobs))}.union(
+            *(one.clusters for one in workloads)
+        )
+        sites = {
             name: Site(
                 name,
                 self._fleet.health_for(name, key.kind),
-                tuple(copy for cluster, copy in copies if cluster == name),
-                tuple(job for cluster, job in remote_jobs if cluster == name),
+                tuple(copy for at, copy in copies if at == name),
+                tuple(job for at, job in jobs if at == name),
                 cordoned=bool((listed := self._manager.clusters.get(name)) and listed.why_closed),
                 draining=bool(listed and listed.draining),
             )
             for name in sorted(clusters)
         }
+        for workload in workloads:
+            if (run := workload.record.run) and not self._manager.clusters.get(run.cluster):
+                # The run's worker may have been joined again under a new name.
+                for at, copy in copies:
+                    if copy.uid == run.copy_uid and at in sites:
+                        sites[run.cluster] = sites.pop(at)
+        return sites

@@ -40,6 +40,11 @@ class BatchJob(Kind):
             spec["completions"] = counts["main"]  # An elastic Indexed Job changes the two together.
         spec["parallelism"] = counts["main"]
 
+    def pod_selector(self, job: Json) -> dict[str, str]:
+        # The label with the Job's name comes only with a generated selector.
+        manual = job["spec"].get("manualSelector")
+        return dict(dig(job, "spec.selector.matchLabels", {})) if manual else super().pod_selector(job)
+
     def has_started(self, job: Json) -> bool:
         # A ResourceQuota or an admission policy may accept the Job and refuse all of its Pods.
         had_pods = any(

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 import structlog
 
 from multidispatch.kube.backoff import backoff
-from multidispatch.kube.errors import ConflictError, KubeError
+from multidispatch.kube.errors import ConflictError, KubeError, NotFoundError
 
 log = structlog.get_logger()
 
@@ -82,8 +82,9 @@ class WorkQueue(Generic[Key]):
             if not isinstance(error, KubeError):
                 log.exception("reconcile crashed", queue=self.name, key=str(key))
             else:
-                # A conflict only means that someone wrote first, and their change is on its way to us.
-                report = log.debug if isinstance(error, ConflictError) else log.warning
+                # Usually someone just wrote or deleted first, and their change is on its way to us.
+                overtaken = isinstance(error, ConflictError | NotFoundError) and failures < 5
+                report = log.debug if overtaken else log.warning
                 report("reconcile failed", queue=self.name, key=str(key), error=str(error), failures=failures)
         else:
             self._failures.pop(key, None)

@@ -54,7 +54,7 @@ def sweep(seen: Observation, plan: Plan) -> None:
     for site in seen.sites.values():
         if not site.up:
             continue
-        if run and run.cluster == site.name:
+        if run and site is seen.sites[run.cluster]:
             # The run's own objects are for the run to stop, in its own order.
             jobs = [job for job in site.jobs if job.source_id not in seen.sources]
             copies = [copy for copy in site.copies if copy.source_id not in seen.sources]

@@ -15,7 +15,7 @@ _JOB_DELETED = Ending(reason=Reason.DELETED, message="the job was deleted on the
 
 def follow_run(seen: Observation, workload: Workload, run: Run, plan: Plan) -> None:
     site = seen.sites[run.cluster]
-    if site.up and (run.lost_since or workload.released_from):
+    if site.up and (run.lost_since or (workload.released_from and not run.ending)):
         plan.write(SetRecord(workload, workload.record.but(run=run.but(lost_since=None))))
     elif ending := run.ending or _stopped_by_manager(seen, workload, run):
         stop_run(seen, workload, run, ending, plan)

@@ -44,8 +44,10 @@ def is_live_offer(seen: Observation, workload: Workload, site: Site, copy: Copy)
     spent = any(attempt.copy_uid == copy.uid for attempt in workload.record.attempts)
     outdated = copy.source is not None and copy.source.spec != workload.spec_digest
     invited = not copy.owners and site.name in workload.nominated and not copy.finished and copy.active
-    possible = workload.may_run and copy is site.copy_of(workload) and not copy.deleting
-    return possible and not spent and not outdated and (invited or runs_unrecorded(seen, site, copy))
+    # A manager restored from a backup may not have given the job quota yet.
+    wanted = workload.active and not workload.finished and workload.evicted is None
+    possible = copy is site.copy_of(workload) and not (copy.deleting or spent or outdated)
+    return possible and ((invited and workload.may_run) or (wanted and runs_unrecorded(seen, site, copy)))
 
 
 def runs_unrecorded(seen: Observation, site: Site, copy: Copy) -> bool:
