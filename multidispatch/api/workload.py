@@ -60,6 +60,7 @@ class Workload:
     priority: int | None
     """None unless it comes from a WorkloadPriorityClass, which is when it can change."""
     elastic: bool
+    replaces: bool
     replica: int
     active: bool
     cluster_queue: str
@@ -97,6 +98,7 @@ class Workload:
             if dig(raw, "spec.priorityClassRef.kind") == "WorkloadPriorityClass"
             else None,
             elastic=annotations.get(names.ELASTIC) == "true",
+            replaces=names.REPLACES in annotations,
             replica=int(index) if (index := annotations.get(names.REPLICA_INDEX, "")).isdecimal() else 0,
             active=raw["spec"].get("active", True),
             cluster_queue=sys.intern(dig(status, "admission.clusterQueue", "")),

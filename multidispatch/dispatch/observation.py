@@ -1,17 +1,17 @@
 """Everything that the decision may know about one job."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from multidispatch.api import names
-from multidispatch.api.objects import JobKey
+from multidispatch.api.objects import JobKey, Packed, each
 from multidispatch.api.policy import OnWorkerLost, PolicySpec
 from multidispatch.api.record import NO_RECORD, Run
 from multidispatch.api.workload import REPLACED, CheckState, Copy, Workload
 from multidispatch.dispatch.notes import Notes
 from multidispatch.fleet.health import Health, Reach
-from multidispatch.kinds.base import Kind
+from multidispatch.kinds.base import Kind, restore_templates
 from multidispatch.kinds.job import Job
 from multidispatch.placement.request import Placement, Request
 
@@ -74,7 +74,9 @@ class Observation:
         """The job's Workloads, without those left over from an earlier job of the same name."""
         uids = {job.uid for job in self.jobs}
         living = [workload for workload in self.workloads if not workload.deleting]
-        return [workload for workload in living if not uids.isdisjoint(workload.job_uids)] or living
+        family = [workload for workload in living if not uids.isdisjoint(workload.job_uids)] or living
+        first = next((one for one in family if one.elastic and not one.replaces), None)
+        return [_as_written(one, first) if first and one.replaces else one for one in family]
 
     @cached_property
     def workload(self) -> Workload | None:
@@ -127,6 +129,13 @@ class Observation:
         """While the manager was out of reach too, the fault may have been ours. That does not count."""
         since = min(site.health.down_since or self.now, recorded or self.now)
         return max(since, self.manager_failed_at)
+
+
+def _as_written(later: Workload, first: Workload) -> Workload:
+    """Kueue makes an elastic job's later Workloads from the running job, the manager's flavors included."""
+    raw = later.packed.unpack()
+    restore_templates(each(raw, "spec.podSets.*.template"), first.packed.unpack())
+    return replace(later, packed=Packed.of(raw))
 
 
 def _seniority(workload: Workload) -> tuple[object, ...]:

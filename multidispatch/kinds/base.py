@@ -1,6 +1,6 @@
 """The base of every kind of job, with defaults that suit most custom resources."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -120,13 +120,9 @@ class Kind:
         self.keep_result(copy)
         if self.suspend:
             put(copy, self.suspend, True)
-        # On admission Kueue injects the manager's flavors, which mean nothing on the worker.
-        originals = {pod_set["name"]: pod_set["template"] for pod_set in workload["spec"]["podSets"]}
         for name, path in self.pod_templates.items():
-            for own_name, template in each(copy, path):
-                if original := originals.get(own_name if name == "*" else name):
-                    for injected in _INJECTED_BY_KUEUE:
-                        put(template, injected, dig(original, injected))
+            templates = each(copy, path)
+            restore_templates(((own if name == "*" else name, one) for own, one in templates), workload)
         return copy
 
     def keep_result(self, job: Json) -> None:
@@ -155,6 +151,15 @@ class Kind:
     def _counts(self, job: Json) -> list[tuple[Json, str]]:
         paths = (path.rpartition(".") for path in self.active_counts)
         return [(holder, count) for parent, _, count in paths for _, holder in each(job, parent)]
+
+
+def restore_templates(templates: Iterable[tuple[str, Json]], workload: Json) -> None:
+    """On admission Kueue injects the manager's flavors, which mean nothing on a worker. This undoes it."""
+    originals = {pod_set["name"]: pod_set["template"] for pod_set in workload["spec"]["podSets"]}
+    for name, template in templates:
+        if original := originals.get(name):
+            for injected in _INJECTED_BY_KUEUE:
+                put(template, injected, dig(original, injected))
 
 
 def copied_metadata(source: Json) -> Json:

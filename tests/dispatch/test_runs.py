@@ -48,7 +48,7 @@ def test_a_job_missing_under_an_owned_copy_is_looked_for_and_never_created_again
         ((adopted(),), Reason.WORKER_EVICTED),
         ((adopted(*ADMITTED, "Finished/OutOfSync"),), Reason.NOT_STARTED),
         ((adopted(*ADMITTED, "Finished/FailedToStart"),), Reason.NOT_STARTED),
-        ((adopted(*ADMITTED, "Finished/OwnerNotFound"),), Reason.NOT_STARTED),
+        ((adopted(*ADMITTED, "Finished/OwnerNotFound"),), Reason.DELETED),
     ],
 )
 def test_what_happens_to_the_copy_is_never_a_result(copies, reason):
