@@ -72,6 +72,12 @@ async def test_a_user_of_one_namespace_is_told_why_and_is_refused_elsewhere(worl
         status = await user(f"status {here} -o json")
         assert ("worker-1", 1) in [(one["name"], one["running"]) for one in status.items]
 
+        wrong = await world.submit("wrong", annotations={f"{names.GROUP}/exclude-cluster": "worker-1"})
+        await wrong.wait_for_event("Rejected")
+        await wrong.wait_without_quota()
+        rejection = (await user(f"explain job/wrong {here}")).out
+        assert "State:     Rejected\nWhy:       Annotation multidispatch.dev/exclude-cluster is" in rejection
+
         assert "Did you mean job/first?" in (await user(f"explain job/frist {here}", status=1)).err
         for line in ("explain job/first -n default", "jobs -A", "cordon worker-1"):
             refusal = await user(line, status=1)

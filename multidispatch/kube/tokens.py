@@ -1,6 +1,7 @@
 """Service account tokens that expire."""
 
 import base64
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,7 +9,6 @@ import orjson
 
 from multidispatch.kube.client import Client, path_of
 from multidispatch.kube.errors import CredentialError
-from multidispatch.kube.kubeconfig import is_token
 
 SHORTEST_LIFE = 600
 """Kubernetes issues nothing shorter."""
@@ -31,7 +31,8 @@ class Token:
     @classmethod
     def parse(cls, text: object) -> "Token":
         try:
-            if isinstance(text, str) and is_token(text):
+            # Strictly a JWT's characters, since it is written into a kubeconfig.
+            if isinstance(text, str) and re.fullmatch(r"[-.\w]+", text, re.ASCII):
                 _header, encoded, _signature = text.split(".")
                 claims = orjson.loads(base64.urlsafe_b64decode(encoded + "=="))
                 system, kind, namespace, account = claims["sub"].split(":")

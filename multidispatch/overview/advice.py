@@ -6,6 +6,7 @@ Reasons reach the manager only as text, so that is what is matched. One that is 
 import re
 
 _ADVICE = (
+    (r"Pending the preemption", "Nothing: other jobs are making way."),
     (r"being drained|is cordoned", "An admin can reopen it with `multidispatch uncordon {cluster}`."),
     (r"\bpaused\b", "An admin can go on with `multidispatch resume`."),
     (
@@ -24,7 +25,6 @@ _ADVICE = (
         r"not enough free quota|insufficient (unused )?quota|StrictFIFO",
         "Wait for other jobs to free quota on {cluster}, ask for less, or use a higher priority.",
     ),
-    (r"Pending the preemption", "Nothing: other jobs are making way."),
     (
         r"(Cluster|Local)Queue \S+ (is|does|doesn't)",
         "An admin can find the fault with `multidispatch check`.",

@@ -1,5 +1,6 @@
 """A job's state, from its Workload: the one object that every user of a queue may read."""
 
+import re
 from collections.abc import Collection
 from enum import StrEnum
 
@@ -94,7 +95,10 @@ def full_message(workload: Workload, raw: Json, state: State, checks: Checks) ->
         case State.REJECTED if any(check.state == CheckState.REJECTED for check in workload.checks):
             return next(check.message for check in workload.checks if check.state == CheckState.REJECTED)
         case State.INACTIVE | State.REJECTED:
-            return str(dig(conditions, "Evicted.message", "The Workload is deactivated."))
+            # Kueue has reset the check by now, but quotes its message.
+            evicted = str(dig(conditions, "Evicted.message", "The Workload is deactivated."))
+            quoted = re.search(r'in Rejected state: "[^"]*" \((.*)\)$', evicted, re.DOTALL)
+            return quoted[1] if quoted else evicted
         case State.LOCAL:
             return "Its queue does not dispatch, so it runs on the manager."
         case State.LOST if not said.startswith("Lost "):

@@ -1,14 +1,46 @@
 """Finds the objects that an admin names. A wrong name is answered with the right ones."""
 
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
 from multidispatch.api.multikueue import AdmissionCheck, MultiKueueCluster
 from multidispatch.api.queues import ClusterQueue, LocalQueue
 from multidispatch.api.resources import ADMISSION_CHECKS, CLUSTER_QUEUES, LOCAL_QUEUES, MULTIKUEUE_CLUSTERS
-from multidispatch.cli.connect import Caller
-from multidispatch.cli.errors import CommandError
+from multidispatch.api.settings import Settings
+from multidispatch.cli.connect import Caller, Result, on_manager
+from multidispatch.cli.errors import CommandError, UsageError
 from multidispatch.cli.output import some
+from multidispatch.cli.targets import DEPLOYMENTS
+from multidispatch.kube.errors import ForbiddenError
 from multidispatch.overview.checks import dispatching_checks, our_checks
+
+CONTROLLER_LABELS = "app.kubernetes.io/name=multidispatch,app.kubernetes.io/component=controller"
+
+
+def beside_controller(
+    work: Callable[[Caller], Awaitable[Result]],
+    kubeconfig: Path | None,
+    context: str | None,
+    namespace: str | None,
+) -> Result:
+    """Like `on_manager`, but the namespace defaults to the controller's."""
+
+    async def there(caller: Caller) -> Result:
+        return await work(replace(caller, namespace=namespace or await _controller_namespace(caller)))
+
+    return on_manager(there, kubeconfig, context, namespace)
+
+
+async def _controller_namespace(caller: Caller) -> str:
+    found = set()
+    with suppress(ForbiddenError):
+        deployments = await caller.client.list_all(DEPLOYMENTS, selector=CONTROLLER_LABELS)
+        found = {deployment["metadata"]["namespace"] for deployment in deployments}
+    if len(found) > 1:
+        raise UsageError(f"multidispatch runs in several namespaces; choose one with -n: {some(found)}")
+    return found.pop() if found else Settings().namespace
 
 
 async def list_clusters(caller: Caller) -> dict[str, MultiKueueCluster]:

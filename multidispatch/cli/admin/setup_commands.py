@@ -9,13 +9,17 @@ from multidispatch.api.permissions import Feature
 from multidispatch.cli.errors import UsageError
 from multidispatch.cli.options import ClusterArgument, Context, Format, Kubeconfig, Namespace, Output, Timeout
 
-SECRETS_NAMESPACE = "kueue-system"
+_FEATURES = ", ".join(feature.value for feature in Feature if feature is not Feature.CORE)
 
 Export = Annotated[bool, typer.Option("--export", help="Print the objects instead of applying them.")]
 OwnNamespace = Annotated[
-    str,
+    str | None,
     typer.Option(
-        "--namespace", "-n", help="The controller's namespace setting, for Secrets.", metavar="NAME"
+        "--namespace",
+        "-n",
+        help="Where the workers' Secrets are.",
+        metavar="NAME",
+        show_default="that of the controller's Deployment, or kueue-system",
     ),
 ]
 WorkerKubeconfig = Annotated[
@@ -29,7 +33,7 @@ WorkerContext = Annotated[
     typer.Option(
         help="The worker's context.",
         metavar="NAME",
-        show_default="CLUSTER, or the current one in --worker-kubeconfig",
+        show_default="CLUSTER, or that file's current one",
     ),
 ]
 
@@ -100,7 +104,8 @@ def join(
         bool, typer.Option("--all-namespaces", "-A", help="Lift an earlier --job-namespace.")
     ] = False,
     feature: Annotated[
-        list[Feature] | None, typer.Option(help="Also grant what this feature needs. Repeatable.")
+        list[Feature] | None,
+        typer.Option(help=f"Also grant what this needs: {_FEATURES}. Repeatable.", metavar="NAME"),
     ] = None,
     kind: Annotated[
         list[str] | None,
@@ -115,14 +120,14 @@ def join(
     token_life: Annotated[str, typer.Option(help="How long each token lasts.", metavar="DURATION")] = "720h",
     timeout: Timeout = "1m",
     export: Export = False,
-    namespace: OwnNamespace = SECRETS_NAMESPACE,
+    namespace: OwnNamespace = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
 ) -> None:
     """Add a worker, with a least-privilege account.
 
-    Running it again issues a new token and updates the permissions. It keeps the earlier --server,
-    --job-namespace, --feature and --kind unless you give them anew. --export prints no credentials.
+    Running it again issues a new token and updates the permissions. It keeps the earlier server,
+    namespaces, features and kinds unless you give them anew. --export prints no credentials.
 
     \b
     Examples:
@@ -133,7 +138,7 @@ def join(
     from multidispatch.cli import values
     from multidispatch.cli.admin.account import WorkerAccess, external_kinds
     from multidispatch.cli.admin.join import Join
-    from multidispatch.cli.connect import on_manager
+    from multidispatch.cli.admin.lookup import beside_controller
     from multidispatch.kube.tokens import SHORTEST_LIFE
 
     if job_namespace and all_namespaces:
@@ -157,7 +162,7 @@ def join(
         token_life=int(life),
         timeout=values.seconds(timeout, "--timeout"),
     )
-    on_manager(joining.export if export else joining.apply, kubeconfig, context, namespace)
+    beside_controller(joining.export if export else joining.apply, kubeconfig, context, namespace)
 
 
 def leave(
@@ -169,7 +174,7 @@ def leave(
     worker_kubeconfig: WorkerKubeconfig = None,
     worker_context: WorkerContext = None,
     timeout: Annotated[str, typer.Option(help="How long to wait for its jobs.", metavar="DURATION")] = "10m",
-    namespace: OwnNamespace = SECRETS_NAMESPACE,
+    namespace: OwnNamespace = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
 ) -> None:
@@ -185,12 +190,12 @@ def leave(
     from multidispatch.cli import values
     from multidispatch.cli.admin.account import WorkerAccess
     from multidispatch.cli.admin.leave import Leave
-    from multidispatch.cli.connect import on_manager
+    from multidispatch.cli.admin.lookup import beside_controller
 
     if not (limit := values.seconds(timeout, "--timeout")):
         raise UsageError("--timeout must be more than 0: a worker cannot leave before its jobs have")
     access = None if keep_account else WorkerAccess.of(cluster, worker_kubeconfig, worker_context, kubeconfig)
-    on_manager(Leave(cluster, access, drain, limit).apply, kubeconfig, context, namespace)
+    beside_controller(Leave(cluster, access, drain, limit).apply, kubeconfig, context, namespace)
 
 
 def check(
@@ -199,7 +204,7 @@ def check(
         typer.Argument(metavar="[CHECK]", help="An AdmissionCheck. Without one, all that are ours."),
     ] = None,
     output: Output = Format.TABLE,
-    namespace: OwnNamespace = SECRETS_NAMESPACE,
+    namespace: OwnNamespace = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
 ) -> None:
@@ -215,6 +220,6 @@ def check(
     """
     from multidispatch.cli.admin.check.findings import show
     from multidispatch.cli.admin.check.fleet import check_fleet
-    from multidispatch.cli.connect import on_manager
+    from multidispatch.cli.admin.lookup import beside_controller
 
-    show(on_manager(lambda caller: check_fleet(caller, name), kubeconfig, context, namespace), output)
+    show(beside_controller(lambda caller: check_fleet(caller, name), kubeconfig, context, namespace), output)
