@@ -7,6 +7,7 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
+from e2e.harness.accounts import account
 from e2e.harness.waiting import eventually
 from multidispatch.api.resources import MULTIKUEUE_CLUSTERS
 from tests.monitoring.prometheus import ALERTS, DASHBOARD, ROOT, promtool
@@ -44,6 +45,10 @@ async def test_queries_match_a_real_scrape(world, tmp_path):
     assert await controller.metric("multidispatch_jobs", state="running", cluster="worker-1") == 1
     assert await controller.metric("multidispatch_jobs") == 1
     assert await controller.metric("multidispatch_worker_up") == 2
+
+    # Unlike the sandbox's own tokens, a service account's says when it expires.
+    await world.set_kubeconfig(spare, spare.kubeconfig_for(await account(world, spare), None))
+    await eventually(lambda: controller.metric("multidispatch_credential_expiry_timestamp_seconds"))
 
     families, exported = await scrape(controller), defaultdict(set)
     for sample in (sample for family in families for sample in family.samples):
