@@ -7,6 +7,7 @@ from hack.tools import kustomize
 from multidispatch.cli.settings import load_settings
 
 CONFIGURATIONS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+CLUSTER_SCOPED = ("APIService", "Cluster", "CustomResourceDefinition", "Namespace", *CONFIGURATIONS)
 each_overlay = pytest.mark.parametrize("overlay", OVERLAYS)
 
 
@@ -27,7 +28,8 @@ async def test_all_components_together_are_labelled_and_follow_the_overlays_name
     assert load_settings(None, {}, environment_of(objects)).pod_kinds
     for one in objects:
         assert one["metadata"]["labels"]["app.kubernetes.io/name"] == "multidispatch"
-        assert one["metadata"].get("namespace", namespace) in (namespace, "kube-system")
+        if not one["kind"].startswith(CLUSTER_SCOPED):
+            assert one["metadata"].get("namespace") in (namespace, "kube-system"), one["kind"]
         accounts = [subject for subject in one.get("subjects", ()) if subject["name"] == "multidispatch"]
         assert all(account["namespace"] == namespace for account in accounts)
 
