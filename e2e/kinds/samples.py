@@ -103,5 +103,5 @@ def runtime(resource, name, namespace="", jobs=None):
     return resource.new(name, namespace, spec=spec)
 
 
-def train_job(world, resource=runtimes.CLUSTER_WIDE):
-    return queued(world, TRAINJOB.resource, runtimeRef={"name": world.name, "kind": resource.kind})
+def train_job(world, resource=runtimes.CLUSTER_WIDE, name="job"):
+    return queued(world, TRAINJOB.resource, name, runtimeRef={"name": world.name, "kind": resource.kind})

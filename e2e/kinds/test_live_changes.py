@@ -26,9 +26,10 @@ async def test_an_elastic_job_is_resized_in_place_once_the_worker_has_room(world
 
     await resize(2)
     await resize(4)
-    await job.edit({"spec": {"parallelism": 5}})
+    await job.edit({"spec": {"parallelism": 9}})
     await job.wait_for_message(f"Waiting to grow on {worker.name}", "insufficient")
     assert dig(await job.on(worker), "spec.parallelism") == 4
+    await job.edit({"spec": {"parallelism": 5}})
     await world.add_queue(worker, 5)
     await job.wait_for(world.manager, "status.ready", 5)
     await resize(1)

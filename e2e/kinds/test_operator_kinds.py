@@ -1,6 +1,7 @@
 """Kinds that have an operator, through real Kueue and their real CRDs."""
 
 import json
+import re
 
 import pytest
 
@@ -12,7 +13,7 @@ from multidispatch.api.objects import dig
 from multidispatch.api.resources import JOBS
 from multidispatch.api.settings import Settings
 from multidispatch.kinds import runtimes
-from multidispatch.kinds.ray import RAY_SERVICE
+from multidispatch.kinds.ray import RAY_JOB, RAY_SERVICE
 from multidispatch.kinds.registry import load_kinds
 
 pytestmark = [pytest.mark.sandbox, pytest.mark.usefixtures("frameworks")]
@@ -36,7 +37,7 @@ async def go_through_both_evictions(world, job, run):
         assert f'"pool": "{worker.name}"' in remote
         assert '"pool": "manager"' not in remote
         assert json.dumps(names.MULTIKUEUE) not in remote
-        assert 'ttlSecondsAfterFinished": 0' not in remote
+        assert re.findall(r'ttlSecondsAfterFinished": (\d+)', remote) == [str(2**31 - 1)] * (kind is RAY_JOB)
         await run(worker)
         await eventually(active, "live status")
         return worker
@@ -80,9 +81,14 @@ async def test_under_the_real_controller(world, make):
     worker = await go_through_both_evictions(world, job, lambda worker: eventually(lambda: job.pods(worker)))
 
     assert not await world.manager.client.list_all(JOBS, world.namespace)
-    await job.end(worker)
-    assert await job.wait_finished() == "Succeeded"
+    await job.end(worker, exit_code=1)
+    assert await job.wait_finished() == "Failed"
     await world.wait_clean()
+    assert KINDS[job.resource].result(await job.local()) == "Failed"
+
+    job = await world.create(make(world, name="next"))
+    await job.end(await job.wait_dispatched())
+    assert await job.wait_finished() == "Succeeded"
 
 
 async def test_the_user_is_told_that_kueue_refuses_a_jax_job_on_the_worker(world):

@@ -1,5 +1,7 @@
 """Pods, and what makes Pods. After every test, the harness checks that none ran on the manager."""
 
+from contextlib import suppress
+
 import pytest
 
 from e2e.harness.waiting import eventually
@@ -8,6 +10,7 @@ from multidispatch.api import names
 from multidispatch.api.objects import dig, true_conditions
 from multidispatch.api.resources import PODS, WORKLOADS, Resource
 from multidispatch.kinds.pods import GATE, LEADERWORKERSET, STATEFULSET
+from multidispatch.kube.errors import ConflictError
 
 DEPLOYMENTS = Resource("apps/v1", "Deployment", "deployments")
 
@@ -46,6 +49,25 @@ async def running_on(world, count, clusters=None):
         return live or True
 
     return await eventually(pods, f"{count} running Pods")
+
+
+async def free_evicted_quota(world, workloads):
+    """Kueue does this for a replica when its Pods have stopped, but without an operator it has none."""
+    for workload in workloads:
+        if {"Evicted", "QuotaReserved"} <= true_conditions(workload).keys():
+            conditions = [
+                one | {"status": "False", "reason": "Pending"} if one["type"] == "QuotaReserved" else one
+                for one in workload["status"]["conditions"]
+            ]
+            status = {key: value for key, value in workload["status"].items() if key != "admission"}
+            body = WORKLOADS.new(
+                workload["metadata"]["name"], world.namespace, status=status | {"conditions": conditions}
+            )
+            body["metadata"]["resourceVersion"] = workload["metadata"]["resourceVersion"]
+            with suppress(ConflictError):
+                await world.manager.client.apply(
+                    WORKLOADS, body, manager="kueue-admission", subresource="status"
+                )
 
 
 async def test_a_pod_survives_evictions_on_both_sides_and_its_result_comes_back(world):
@@ -155,6 +177,7 @@ async def test_a_leader_worker_sets_replicas_all_go_to_one_worker(world):
     lws = await world.create(queued(world, LEADERWORKERSET.resource, **spec))
 
     async def all_on_one(count):
+        await free_evicted_quota(world, await lws.workloads())
         clusters = [dig(one, "status.clusterName") for one in await lws.workloads()]
         assert clusters == [clusters and clusters[0]] * count
         assert clusters[0]
@@ -173,10 +196,36 @@ async def test_a_leader_worker_sets_replicas_all_go_to_one_worker(world):
     await lws.edit({"spec": {"replicas": 3}})
     assert await eventually(lambda: all_on_one(3)) is first
 
-    await lws.delete(first)
+    await lws.edit({"spec": {"replicas": 2}})
+    assert await eventually(lambda: all_on_one(2)) is first
+
+    async def set_active(replica, active):
+        [name] = [
+            one["metadata"]["name"]
+            for one in await lws.workloads()
+            if one["metadata"]["annotations"][names.REPLICA_INDEX] == str(replica)
+        ]
+        await world.manager.client.patch(WORKLOADS, name, world.namespace, {"spec": {"active": active}})
+
+    async def only_the_first_replica_is_left():
+        return len(await first.client.list_all(WORKLOADS, world.namespace)) == 1
+
+    await set_active(1, False)
+    await eventually(only_the_first_replica_is_left)
+    assert (await lws.on(first))["metadata"]["uid"] == remote["metadata"]["uid"]
+    await set_active(1, True)
+    assert await eventually(lambda: all_on_one(2)) is first
+    await set_active(0, False)
+    await world.wait_clean()
+    await free_evicted_quota(world, await lws.workloads())
+    await set_active(0, True)
+    second = await eventually(lambda: all_on_one(2))
+    assert second is not first
+
+    await lws.delete(second)
 
     async def moved():
-        return await all_on_one(3) is not first
+        return await all_on_one(2) is first
 
     await eventually(moved)
     await lws.delete()

@@ -91,9 +91,11 @@ async def test_stopped_queues_and_namespace_selectors_are_understood(world):
     assert "does not select the namespace" in second
 
 
-@pytest.mark.parametrize(("scoring", "expected"), [("Spread", [1, 1, 0]), ("Pack", [0, 0, 0])])
-async def test_scoring(world, scoring, expected):
-    workers = await world.set_up(3, 7)
+@pytest.mark.parametrize(
+    ("scoring", "sizes", "expected"), [("Spread", (3, 7), [1, 1, 0]), ("Pack", (7, 2), [1, 1, 0])]
+)
+async def test_scoring(world, scoring, sizes, expected):
+    workers = await world.set_up(*sizes)
     await world.set_policy(bestFit={"scoring": scoring})
 
     chosen = [await (await world.submit(f"job-{number}")).wait_dispatched() for number in range(3)]

@@ -92,6 +92,8 @@ class Supply:
 
     workload: Workload
     copy: Copy
+    needs: str
+    """A digest that changes when the job may refer to other objects."""
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,11 @@ class Executor:
                     annotations[names.RELEASE] = None
                 await _patch(workloads, seen, workload, {"metadata": {"annotations": annotations}})
             case actions.SetStatus(job, status):
+                shadow = self._manager.shadow_of(job)
+                if shadow and seen.kind and (translated := seen.kind.shadow_status(status)):
+                    await _patch(
+                        self._manager.jobs[shadow.key.kind], seen, shadow, {"status": translated}, "status"
+                    )
                 await _patch(self._manager.jobs[seen.key.kind], seen, job, {"status": status}, "status")
         seen.notes.did(action, time.time())
         self._report(seen, action)
@@ -79,10 +84,10 @@ class Executor:
                     notes.start_refusal = (run.copy_uid, refusal)
                 else:
                     self._metrics.started(workload)
-            case actions.Supply(_, copy):
+            case actions.Supply(_, copy, needs):
                 if refusal := await _refusal_of(self._supply(seen, connection, action)):
                     notes.start_refusal = (copy.uid, refusal)
-                notes.supplied = copy.uid
+                notes.supplied = needs
             case actions.Update():
                 await self._update(seen, cluster, connection, action)
             case actions.Delete(target, unless_changed, wait_for_pods):
@@ -109,7 +114,8 @@ class Executor:
 
     async def _supply(self, seen: Observation, connection: Connection, action: actions.Supply) -> None:
         follow = seen.rules.policy.follow
-        for note in await supply(self._ownership, connection.client, action.workload, action.copy, follow):
+        specs = [one.packed.unpack()["spec"] for one in (action.workload, *seen.members)]
+        for note in await supply(self._ownership, connection.client, specs, action.copy, follow):
             self._warn(action.workload, "NotSent", note)
 
     async def _update(

@@ -38,7 +38,7 @@ class Notes:
     refusals: dict[str, Attempt] = field(default_factory=dict)
     passed_over: tuple[tuple[str, str], ...] = ()
     supplied: str = ""
-    """The UID of the copy whose ConfigMaps and Secrets are in place."""
+    """The `needs` of the last Supply."""
     start_refusal: tuple[str, str] | None = None
     """The UID of a run's copy, and why its cluster would not create the job."""
     inspection: Inspection | None = None

@@ -68,7 +68,8 @@ class Observer:
         # Without quota a Workload may list no checks, and a job may have lost its Workload.
         if all(workload.reserved_at is None for workload in workloads):
             for job in jobs:
-                if not job.problem and (behind := self._wiring.check_behind(job.queue, key.namespace)):
+                behind = self._wiring.check_behind(job.queue, key.namespace)
+                if behind and not job.problem and not self._manager.is_shadow(job):
                     return behind.name
         return ""
 

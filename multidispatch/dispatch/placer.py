@@ -85,6 +85,8 @@ class Placer:
         for action in plan.on_manager:
             if isinstance(action, Nominate):
                 self._drop_claims(key, keep=action.clusters)
+                # If this write keeps failing, its own claim must not wake the job past its back-off.
+                self._room.has_tried(key, action.clusters)
                 for cluster, usage in action.claims:
                     if capacity := self._capacity.get(cluster):
                         capacity.claim(key, usage)

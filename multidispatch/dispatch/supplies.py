@@ -66,18 +66,24 @@ async def prepare_namespace(
 
 
 async def supply(
-    ownership: Ownership, worker: Client, workload: Workload, copy: Copy, follow: Follow
+    ownership: Ownership, worker: Client, specs: list[Json], copy: Copy, follow: Follow
 ) -> list[str]:
     """Returns a note for each object that the worker lacks and we may not send."""
     wanted = {CONFIG_MAPS: follow.config_maps, SECRETS: follow.secrets}
     notes = []
-    for resource, name in sorted(set(referenced(workload.packed.unpack()["spec"]["podSets"]))):
+    for resource, name in sorted(set(referenced(specs))):
         if not wanted[resource]:
             continue
-        existing = await worker.find(resource, name, workload.namespace)
+        try:
+            existing = await worker.find(resource, name, copy.namespace)
+        except ForbiddenError:
+            notes.append(
+                f"{resource.kind} {name} was not sent: the worker has not granted that for this namespace."
+            )
+            continue
         if existing and not ownership.supplied(existing):
             continue  # The worker has its own, which is never overwritten.
-        original = await _read(ownership.manager.client, resource, name, workload.namespace)
+        original = await _read(ownership.manager.client, resource, name, copy.namespace)
         if isinstance(original, str):
             notes.append(f"{resource.kind} {name} was not sent: {original}.")
         else:

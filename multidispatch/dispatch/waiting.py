@@ -41,6 +41,10 @@ class WaitingRoom:
         self._by_shape.setdefault(shape, {})[key] = tried
         return next_in_line
 
+    def has_tried(self, key: JobKey, clusters: tuple[str, ...]) -> None:
+        if shape := self._shape_of.get(key):
+            self._by_shape[shape][key] |= frozenset(clusters)
+
     def leave(self, key: JobKey) -> JobKey | None:
         """Returns the job that has become the first of its shape, if one has."""
         if (shape := self._shape_of.pop(key, None)) is None:

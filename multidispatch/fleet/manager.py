@@ -84,5 +84,18 @@ class Manager:
         informer = self.jobs.get(kind)
         return informer is None or informer.synced.is_set() or self.watches.absent(informer)
 
+    def shadow_of(self, job: Job) -> Job | None:
+        informer = self.jobs.get(self.kinds[job.key.kind].shadow)
+        shadow = informer.get(job.name, job.key.namespace) if informer else None
+        return shadow if shadow and shadow.parent_uid == job.uid and not shadow.problem else None
+
+    def is_shadow(self, job: Job) -> bool:
+        owners = (
+            self.jobs[name].get(job.name, job.key.namespace)
+            for name, kind in self.kinds.items()
+            if kind.shadow == job.key.kind
+        )
+        return any(owner and owner.uid == job.parent_uid for owner in owners)
+
     def config_of(self, check: AdmissionCheck) -> MultiKueueConfig | None:
         return self.configs.get(check.config_name or "")

@@ -83,6 +83,7 @@ class QuotaFollower:
         """The workers' quota, and whether every worker that is not lost could be counted."""
         totals: Counter[Slot] = Counter()
         complete, timeout = True, pool.policy.worker_lost.timeout or self._lost_timeout
+        template = pool.policy.follow.namespace
         for name in pool.clusters:
             worker, health = self._fleet.workers.get(name), self._fleet.health_for(name, "")
             if (
@@ -91,7 +92,9 @@ class QuotaFollower:
                 and health.reach is Reach.UP
                 and worker.connection.inventory.readable
             ):
-                totals += _quota_behind(worker.connection.inventory, routes)
+                totals += _quota_behind(
+                    worker.connection.inventory, routes, template.cluster_queue_on(name) if template else ""
+                )
             elif self._manager.clusters.get(name):
                 since = max(health.down_since or time.time(), self._manager.watches.last_failure)
                 complete = complete and time.time() > since + timeout
@@ -123,8 +126,10 @@ class QuotaFollower:
             )
 
 
-def _quota_behind(inventory: Inventory, routes: list[tuple[str, str]]) -> Counter[Slot]:
-    reached = {local.cluster_queue for route in routes if (local := inventory.local_queues.get(*route))}
+def _quota_behind(inventory: Inventory, routes: list[tuple[str, str]], new_queue: str) -> Counter[Slot]:
+    """`new_queue` is where a LocalQueue would lead if the first offer created it."""
+    found = (inventory.local_queues.get(*route) for route in routes)
+    reached = {local.cluster_queue if local else new_queue for local in found}
     totals: Counter[Slot] = Counter()
     for queue in filter(None, map(inventory.cluster_queues.get, reached)):
         totals.update({slot: quota.nominal_quota for slot, quota in queue.quotas.items()})

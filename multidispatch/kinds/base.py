@@ -55,6 +55,8 @@ class Kind:
     """Fields whose later edits on the manager follow the job."""
     references: tuple[Resource, ...] = ()
     """What `obstacle` may look up."""
+    shadow: str = ""
+    """The kind of a same-named child on the manager from which the operator there takes the job's status."""
     selector: str = ""
     """Narrows the watch on the manager."""
     pod_based: bool = False
@@ -137,6 +139,10 @@ class Kind:
         """The status that the manager's job should have, given the worker's."""
         status: Json = remote.get("status") or local.get("status", {})
         return status
+
+    def shadow_status(self, status: Json) -> Json:
+        """Translates a patch to the job's status into one to its shadow's."""
+        return {}
 
     def idle(self, job: Json, now: float) -> Json:
         """The job's status with nothing running, which lets Kueue free its quota. May change `job`."""

@@ -36,8 +36,8 @@ class BatchJob(Kind):
 
     def resize(self, copy: Json, job: Json, counts: Mapping[str, int]) -> None:
         spec = copy["spec"]
-        if spec.get("completionMode") == "Indexed" and spec.get("completions") == spec["parallelism"]:
-            spec["completions"] = counts["main"]  # An elastic Indexed Job changes the two together.
+        if job["spec"].get("completions") != spec.get("completions"):
+            spec["completions"] = counts["main"]  # Kubernetes lets it change only together with parallelism.
         spec["parallelism"] = counts["main"]
 
     def pod_selector(self, job: Json) -> dict[str, str]:

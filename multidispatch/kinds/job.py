@@ -20,6 +20,8 @@ class Job:
     created: float
     deleting: bool
     finalizers: tuple[str, ...]
+    parent_uid: str
+    """The UID of its controller, if it has one."""
     queue: str
     problem: str | None
     suspended: bool
@@ -49,6 +51,9 @@ class Job:
             created=seconds_of(metadata["creationTimestamp"]),
             deleting=deleting,
             finalizers=tuple(metadata.get("finalizers", ())),
+            parent_uid=next(
+                (one["uid"] for one in metadata.get("ownerReferences", ()) if one.get("controller")), ""
+            ),
             queue=labels.get(names.QUEUE_NAME, ""),
             problem=None if source else kind.problem(raw),
             suspended=kind.is_suspended(raw),

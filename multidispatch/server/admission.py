@@ -52,7 +52,7 @@ async def _read_review(http: web.Request) -> Json:
         request: Json = orjson.loads(await http.read())["request"]
         job = request["object"]
         labels = dig(job, "metadata.labels", {})
-        texts = (request["namespace"], job["apiVersion"], job["kind"], *labels.values())
+        texts = (request.setdefault("namespace", ""), job["apiVersion"], job["kind"], *labels.values())
         if request["uid"] and all(isinstance(text, str) for text in texts):
             return request
     except (orjson.JSONDecodeError, AttributeError, KeyError, TypeError):

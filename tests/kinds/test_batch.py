@@ -178,3 +178,12 @@ def test_going_idle_is_always_valid(status, suspended):
     new = old | {"status": JOB.idle(clone(old), NOW)}
     assert list(job_status_errors(old, new)) == []
     assert not dig(new, "status.active")
+
+
+@pytest.mark.parametrize("completions", [10, 5])
+def test_resizing_an_indexed_job_changes_its_completions_only_if_the_user_did(completions):
+    copy = raw_job(spec__completionMode="Indexed", spec__completions=10, spec__parallelism=10)
+
+    JOB.resize(copy, raw_job(spec__completions=completions, spec__parallelism=5), {"main": 5})
+
+    assert (copy["spec"]["parallelism"], copy["spec"]["completions"]) == (5, completions)

@@ -70,7 +70,7 @@ async def test_a_job_is_refused_while_its_queue_cannot_be_read():
         review(job={"apiVersion": 1}),
         review(job={"metadata": {"labels": ["a"]}}),
         review(["fleet"]),
-        review().replace('"namespace": "team", ', ""),
+        review().replace('"namespace": "team"', '"namespace": 7'),
     ],
     ids=lambda body: None if len(body) < 20 else "review",
 )

@@ -1,7 +1,7 @@
 """Changes on the manager that follow a job to its worker: priority, forwarded fields, and elastic size."""
 
 from multidispatch.api import names
-from multidispatch.api.objects import dig, merge_patch, put
+from multidispatch.api.objects import dig, digest, merge_patch, put
 from multidispatch.api.record import Run
 from multidispatch.api.resources import Json
 from multidispatch.api.workload import Copy, Workload
@@ -23,8 +23,9 @@ def update(seen: Observation, site: Site, action: Update, plan: Plan) -> None:
 def is_supplied(seen: Observation, workload: Workload, site: Site, copy: Copy, plan: Plan) -> bool:
     """Whether the job's ConfigMaps and Secrets are there. If not, asks for them."""
     follow = seen.rules.policy.follow
-    if (follow.config_maps or follow.secrets) and seen.notes.supplied != copy.uid:
-        plan.on(site.name, Supply(workload, copy))
+    needs = digest([copy.uid, sorted((member.uid, member.edits_digest) for member in seen.members)])
+    if (follow.config_maps or follow.secrets) and seen.notes.supplied != needs:
+        plan.on(site.name, Supply(workload, copy, needs))
         return False
     return True
 
@@ -41,7 +42,8 @@ def forward_to_copy(seen: Observation, workload: Workload, site: Site, copy: Cop
             plan,
         )
     elif workload.elastic and copy.admitted and copy.counts != workload.counts:
-        patch: Json = {"spec": {"podSets": workload.packed.unpack()["spec"]["podSets"]}}
+        counts, pod_sets = dict(workload.counts), copy.packed.unpack()["spec"]["podSets"]
+        patch: Json = {"spec": {"podSets": [one | {"count": counts[one["name"]]} for one in pod_sets]}}
         if not copy.replaces:
             # The worker's Kueue ends a Workload whose job has another size, unless it is a replacement.
             patch["metadata"] = {"annotations": {names.REPLACES: f"{copy.namespace}/{copy.name}-larger"}}
@@ -53,6 +55,8 @@ def forward_to_jobs(seen: Observation, workload: Workload, site: Site, copy: Cop
         if seen.kind and remote and not remote.result:
             # Comparing the fields instead would fight with the worker's defaults and webhooks for ever.
             edited = remote.source is None or remote.source.spec != local.edits_digest
+            if edited and remote.source and not is_supplied(seen, workload, site, copy, plan):
+                return
             if edited or workload.elastic:
                 patch = _job_patch(seen.kind, local, remote, workload, copy)
                 if edited or patch:
@@ -79,13 +83,15 @@ def _job_patch(kind: Kind, local: Job, remote: Job, workload: Workload, copy: Co
 def hand_over(seen: Observation, replaced: Workload, plan: Plan) -> bool:
     """An elastic job that grows gets a new Workload, which takes over the run. False if there is none."""
     successor = next((one for one in seen.family if not one.finished), None)
-    if successor and (successor.reserved_at or successor.evicted or not successor.active):
+    stopped = any(one.evicted or not one.active for one in (replaced, successor) if one)
+    if successor and (successor.reserved_at or stopped):
         plan.write(SetRecord(successor, replaced.record))
     return successor is not None
 
 
 def grow(seen: Observation, workload: Workload, run: Run, site: Site, current: Copy, plan: Plan) -> None:
     """Offers the larger Workload to the run's own worker. The job runs on under `current` meanwhile."""
+    drop_replaced_copies(seen, workload, run, site, plan)
     larger = site.copy_of(workload)
     if larger and larger.admitted and not larger.trouble:
         if is_supplied(seen, workload, site, larger, plan):
@@ -101,8 +107,9 @@ def grow(seen: Observation, workload: Workload, run: Run, site: Site, current: C
 def keep_offer(seen: Observation, offer: Offer, site: Site, plan: Plan) -> str:
     """Keeps a copy on a worker that is already chosen, and returns what it is waiting for."""
     copy, refusal = site.copy_of(offer.workload), seen.notes.refusals.get(site.name)
-    if copy and (copy.finished or not copy.active) and not copy.deleting:
-        plan.on(site.name, Delete(copy))
+    resized = copy and not copy.admitted and copy.counts != offer.workload.counts
+    if copy and (resized or copy.finished or not copy.active) and not copy.deleting:
+        plan.on(site.name, Delete(copy, unless_changed=True))
     elif copy is None and refusal and seen.now < retry_at(refusal):
         plan.look_again(retry_at(refusal))
     elif copy is None:

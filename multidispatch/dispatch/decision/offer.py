@@ -80,6 +80,9 @@ def _make_offers(seen: Observation, workload: Workload, plan: Plan) -> None:
             plan.write(_nomination(workload, placement))
         return
     invited = [cluster for cluster in workload.nominated if cluster not in placement.barred]
+    for site in (seen.sites[cluster] for cluster in workload.nominated if cluster in placement.barred):
+        if site.up and (copy := site.copy_of(workload)) and is_live_offer(seen, workload, site, copy):
+            plan.on(site.name, Delete(copy, unless_changed=True))  # Someone else's nomination stays.
     if (again := request.former_winners.intersection(invited)) and not workload.record.offered_again:
         plan.write(SetRecord(workload, workload.record.but(offered_again=min(again))))
         return

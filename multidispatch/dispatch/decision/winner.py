@@ -15,11 +15,12 @@ def record_winner(seen: Observation, workload: Workload, plan: Plan) -> bool:
         for site in seen.sites.values()
         if site.up and (copy := site.copy_of(workload)) and copy.admitted and not copy.trouble
         if is_live_offer(seen, workload, site, copy)
+        and (not site.cordoned or runs_unrecorded(seen, site, copy))
     ]
     if not admitted:
         return False
     is_new, _, cluster, copy = min(admitted)
-    if is_new and (seen.rules.paused or seen.sites[cluster].cordoned):
+    if is_new and seen.rules.paused:
         return False
     if leftovers := [site.name for site in seen.sites.values() if site.up and site.jobs and is_new]:
         explain(seen, workload, f"Waiting for an earlier run to leave {', '.join(leftovers)}.", plan)
