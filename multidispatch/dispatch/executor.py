@@ -114,7 +114,8 @@ class Executor:
 
     async def _supply(self, seen: Observation, connection: Connection, action: actions.Supply) -> None:
         follow = seen.rules.policy.follow
-        specs = [one.packed.unpack()["spec"] for one in (action.workload, *seen.members)]
+        originals = (action.workload.packed, *(member.packed for member in seen.members))
+        specs = [packed.unpack()["spec"] for packed in originals]
         for note in await supply(self._ownership, connection.client, specs, action.copy, follow):
             self._warn(action.workload, "NotSent", note)
 
