@@ -3,10 +3,37 @@ import asyncio
 import pytest
 
 from e2e.harness.fleet import sandbox_fleet
+from e2e.harness.given import given_fleet
 from e2e.harness.world import World
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    option = parser.getgroup("given clusters, in place of a sandbox").addoption
+    option("--manager", metavar="FILE", help="An admin's kubeconfig. The controller must be running there.")
+    option(
+        "--worker",
+        action="append",
+        default=[],
+        metavar="FILE[,SERVER]",
+        help="An admin's kubeconfig, and the address that the controller uses if it differs. Repeat it.",
+    )
+    option(
+        "--controller-account",
+        default="multidispatch-system/multidispatch",
+        metavar="NAMESPACE/NAME",
+        help="The controller's service account.",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    manager, workers = config.getoption("--manager"), config.getoption("--worker")
+    if manager or workers:
+        if not manager or len(workers) < 2:
+            raise pytest.UsageError("give --manager=FILE together with at least two of --worker=FILE")
+        unfit = {"sandbox", "three_workers"} if len(workers) < 3 else {"sandbox"}
+        deselected = [item for item in items if any(map(item.get_closest_marker, unfit))]
+        config.hook.pytest_deselected(items=deselected)
+        items[:] = [item for item in items if item not in deselected]
     # Tests that start a sandbox of their own go first, so that two never run at once.
     items.sort(key=lambda item: "fleet" in item.fixturenames)
 
@@ -19,12 +46,14 @@ def pytest_runtest_makereport(item, call):
 
 
 @pytest.fixture(scope="session")
-async def fleet(tmp_path_factory):
+async def fleet(tmp_path_factory, pytestconfig):
+    given = [pytestconfig.getoption(name) for name in ("--manager", "--worker", "--controller-account")]
+    back_end = given_fleet(*given) if given[0] else sandbox_fleet(tmp_path_factory.mktemp("sandbox"))
     # Set-up and teardown run in different tasks, but a task group must end in the task that began it.
     ready, done = asyncio.Future(), asyncio.Event()
 
     async def keep_up():
-        async with sandbox_fleet(tmp_path_factory.mktemp("sandbox")) as fleet:
+        async with back_end as fleet:
             ready.set_result(fleet)
             await done.wait()
 

@@ -86,7 +86,7 @@ async def test_counters_from_an_earlier_run_never_invalidate_the_next(world, mod
     await job.end(second)
     assert await job.wait_finished() == "Succeeded"
     assert await has(succeeded=3, failed=1)
-    assert "HTTP 422" not in world.controller.log()
+    assert "HTTP 422" not in world.fleet.logs()
 
 
 @pytest.mark.sandbox

@@ -21,14 +21,22 @@ async def token_of(cluster, name, namespace, seconds=3600):
 
 async def account(world, cluster, *rules, name="limited", namespaced=False):
     """Returns a token for an account that may do just this."""
-    scope, namespace = ("", world.namespace) if namespaced else ("Cluster", "")
-    role_name = f"{world.name}-{name}"
-    role = Resource(f"{RBAC}/v1", f"{scope}Role", "").new(role_name, namespace, rules=list(rules))
-    binding = Resource(f"{RBAC}/v1", f"{scope}RoleBinding", "").new(
-        role_name,
-        namespace,
-        roleRef={"apiGroup": RBAC, "kind": role["kind"], "name": role_name},
-        subjects=[{"kind": "ServiceAccount", "name": name, "namespace": world.namespace}],
+    objects = grant(
+        f"{world.name}-{name}", (name, world.namespace), rules, world.namespace if namespaced else ""
     )
-    await world.apply(cluster, SERVICE_ACCOUNTS.new(name, world.namespace), role, binding)
+    await world.apply(cluster, SERVICE_ACCOUNTS.new(name, world.namespace), *objects)
     return await token_of(cluster, name, world.namespace)
+
+
+def grant(name, account, rules, namespace=""):
+    """A role and its binding, for an account given as (name, namespace)."""
+    kind = "Role" if namespace else "ClusterRole"
+    return (
+        Resource(f"{RBAC}/v1", kind, "").new(name, namespace, rules=list(rules)),
+        Resource(f"{RBAC}/v1", f"{kind}Binding", "").new(
+            name,
+            namespace,
+            roleRef={"apiGroup": RBAC, "kind": kind, "name": name},
+            subjects=[{"kind": "ServiceAccount", "name": account[0], "namespace": account[1]}],
+        ),
+    )

@@ -28,7 +28,6 @@ class Controller:
         self._sandbox = sandbox
         self.address = f"{LOOPBACK}:{free_port()}"
         self.settings = {
-            "kubeconfig": str(sandbox.manager.kubeconfig_file("multidispatch")),
             "healthAddress": self.address,
             "webhookAddress": f"{LOOPBACK}:{sandbox.webhook_port}",
             "webhookCertDir": str(sandbox.webhook_cert_dir),

@@ -6,30 +6,40 @@ from multidispatch.api.crds import crds
 from multidispatch.api.resources import MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS
 from multidispatch.kinds.registry import BUILT_IN, POD_BASED
 from multidispatch.kube.tasks import running
+from multidispatch.sandbox.files import write_private
 from multidispatch.sandbox.fleet import Sandbox
 from multidispatch.sandbox.manifests import client_config, install_crds
 from multidispatch.server import registration
 
+from . import roles
 from .controller import Controller
 from .witness import Witness
 
 
 class SandboxFleet:
-    def __init__(self, sandbox):
+    account = roles.ON_MANAGER
+
+    def __init__(self, sandbox, tokens):
         self.sandbox = sandbox
         self.manager, self.workers = sandbox.manager, sandbox.workers
         self.witness = Witness(sandbox.clusters, shared_etcd=True)
         self.controller = None
         self._controllers = []
         self._is_standard = False
+        self._tokens = tokens
+        self._kubeconfig = write_private(
+            sandbox.folder / "controller.kubeconfig", self.kubeconfig_for(self.manager)
+        )
 
     def kubeconfig_for(self, cluster, server=None):
         """What the controller uses to reach the cluster."""
-        return cluster.kubeconfig_for(cluster.tokens["multidispatch"], server)
+        return cluster.kubeconfig_for(self._tokens[cluster.name], server)
 
     def another_controller(self, **settings):
         """One that runs beside the main controller until the test ends. It is not started yet."""
-        self._controllers.append(Controller(self.sandbox, **settings))
+        self._controllers.append(
+            Controller(self.sandbox, **{"kubeconfig": str(self._kubeconfig), **settings})
+        )
         return self._controllers[-1]
 
     async def restart_controller(self, **settings):
@@ -52,7 +62,8 @@ class SandboxFleet:
         return "".join(controller.log() for controller in self._controllers)
 
     def secrets(self):
-        return [token for cluster in self.sandbox.clusters for token in cluster.tokens.values()]
+        admins = (token for cluster in self.sandbox.clusters for token in cluster.tokens.values())
+        return [*admins, *self._tokens.values()]
 
 
 async def _register_webhooks(sandbox):
@@ -70,6 +81,8 @@ async def sandbox_fleet(folder, workers=3):
     async with Sandbox(folder, workers=workers) as sandbox:
         await install_crds(sandbox.manager, crds())
         await _register_webhooks(sandbox)
-        fleet = SandboxFleet(sandbox)
+        tokens = {worker.name: await roles.set_up_worker(worker) for worker in sandbox.workers}
+        tokens[sandbox.manager.name] = await roles.set_up_manager(sandbox.manager)
+        fleet = SandboxFleet(sandbox, tokens)
         async with running(*(informer.run() for informer in fleet.witness.informers)):
             yield fleet

@@ -6,23 +6,22 @@ from contextlib import AsyncExitStack
 
 from multidispatch.api import names, resources
 from multidispatch.api.objects import conditions_of, dig, put, timestamp, with_condition
-from multidispatch.kinds.registry import plural_of
+from multidispatch.api.permissions import Scope
+from multidispatch.dispatch.permissions import rules
 from multidispatch.kube.client import path_of
 from multidispatch.kube.errors import ApiError, NotFoundError
 from multidispatch.sandbox import jobs, queues
 from multidispatch.sandbox.cluster import together
-from multidispatch.sandbox.kueue import NAMESPACE
 from multidispatch.sandbox.pods import RUN_FOR
 
+from .accounts import grant
 from .jobs import Submitted
 from .proxy import Proxy
+from .resources import resource_of
+from .roles import ON_WORKERS
 from .waiting import eventually
 
 QUEUE = "queue"
-
-
-def resource_of(body):
-    return resources.Resource(body["apiVersion"], body["kind"], plural_of(body["kind"]))
 
 
 class World:
@@ -30,6 +29,7 @@ class World:
         self.fleet = fleet
         self.manager, self.workers, self.witness = fleet.manager, fleet.workers, fleet.witness
         self.name = self.namespace = f"test-{secrets.token_hex(3)}"
+        self.secrets_namespace = fleet.account.namespace
         self.proxies = {}
         self.may_overlap = False
         self.stack = AsyncExitStack()
@@ -50,6 +50,23 @@ class World:
             resource, metadata = resource_of(body), body["metadata"]
             await cluster.client.apply(resource, body, manager="e2e")
             self._created.append((cluster, resource, metadata["name"], metadata.get("namespace", "")))
+
+    async def allow(self, *features, kinds=()):
+        """Gives the controller the permissions of opt-in features and of more kinds, for this test."""
+        grants = [
+            (self.manager, self.fleet.account, Scope.MANAGER, ""),
+            (self.manager, self.fleet.account, Scope.MANAGER_NAMESPACES, self.namespace),
+            *(
+                (one, ON_WORKERS, scope, "")
+                for one in self.workers
+                for scope in (Scope.WORKER, Scope.WORKER_NAMESPACES)
+            ),
+        ]
+        for cluster, account, scope, namespace in grants:
+            if needed := rules(scope, features, kinds):
+                await self.apply(
+                    cluster, *grant(f"{self.name}-{scope.name.lower()}", account, needed, namespace)
+                )
 
     async def add_queue(self, cluster, cpu, **spec):
         """As in a real fleet, each cluster has its own ClusterQueue name and node labels."""
@@ -106,7 +123,7 @@ class World:
 
     async def set_kubeconfig(self, worker, text):
         await self.apply(
-            self.manager, queues.kubeconfig_secret(f"{self.name}-{worker.name}", text, NAMESPACE)
+            self.manager, queues.kubeconfig_secret(f"{self.name}-{worker.name}", text, self.secrets_namespace)
         )
 
     async def proxy(self, cluster, prefix=""):

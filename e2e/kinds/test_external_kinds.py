@@ -11,6 +11,7 @@ from e2e.kinds.samples import condition, queued, template
 from multidispatch.api import names
 from multidispatch.api.objects import dig
 from multidispatch.api.resources import CRDS, WORKLOADS, Resource
+from multidispatch.kinds.base import Kind
 
 pytestmark = pytest.mark.sandbox
 
@@ -56,6 +57,7 @@ async def submit(world, name):
 
 async def test_a_kind_whose_crd_arrives_and_leaves(world):
     settings = yaml.safe_load(EXAMPLE.read_text())
+    await world.allow(kinds=[Kind(SWEEPS)])
     await world.fleet.restart_controller(**settings, workerLostTimeout="5s", startTimeout="3s")
     [worker] = await world.set_up(4)
     await world.apply(world.manager, CRD)

@@ -31,6 +31,7 @@ async def test_a_job_costs_three_worker_requests_and_at_most_six_writes_to_the_m
     assert 3 * 4 <= len(writes) <= 3 * 6
 
 
+@pytest.mark.three_workers
 async def test_a_burst_that_exactly_fills_unequal_workers_is_admitted_without_a_wrong_offer(world):
     workers = await world.set_up(2, 3, 5)
     await world.set_policy(bestFit={"widenAfter": "1h"})
@@ -49,6 +50,7 @@ async def test_a_burst_that_exactly_fills_unequal_workers_is_admitted_without_a_
         )
 
 
+@pytest.mark.three_workers
 async def test_a_gpu_job_reaches_the_only_worker_whose_gpus_suit_it(world):
     with_gpus = {"cpu": "4000m", GPU: "8"}
     _, tainted, suitable = await world.set_up(4, with_gpus, with_gpus, manager_cpu=with_gpus)
@@ -77,6 +79,7 @@ async def test_own_quota_beats_borrowed_and_borrowed_beats_waiting(world):
     assert await (await world.submit("second")).wait_running() is borrower
 
 
+@pytest.mark.three_workers
 async def test_stopped_queues_and_namespace_selectors_are_understood(world):
     stopped, selective, free = await world.set_up(4, 4, 4)
     await world.add_queue(stopped, 4, stopPolicy="Hold")
@@ -103,6 +106,7 @@ async def test_scoring(world, scoring, sizes, expected):
     assert [workers.index(worker) for worker in chosen] == expected
 
 
+@pytest.mark.three_workers
 async def test_a_job_waiting_on_a_full_fleet_follows_room_that_appears_anywhere(world):
     workers = await world.set_up(1, 1, 1)
     await world.set_policy(bestFit={"queues": 2, "widenAfter": "1h"})
@@ -116,6 +120,7 @@ async def test_a_job_waiting_on_a_full_fleet_follows_room_that_appears_anywhere(
     assert await job.wait_running() is elsewhere
 
 
+@pytest.mark.three_workers
 async def test_an_urgent_job_evicts_on_one_worker_only(world):
     workers = await world.set_up(1, 1, 1, worker_spec=PREEMPTS)
     await world.set_policy(bestFit={"widenAfter": "2s"})

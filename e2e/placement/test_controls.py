@@ -15,6 +15,7 @@ def wish(**wishes):
     return {f"{names.GROUP}/{key.replace('_', '-')}": value for key, value in wishes.items()}
 
 
+@pytest.mark.three_workers
 async def test_annotations_require_prefer_and_exclude_clusters(world):
     first, second, third = await world.set_up(4, 1, 4)
     await world.label(third, zone="eu")

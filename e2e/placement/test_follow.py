@@ -2,6 +2,7 @@
 
 from e2e.harness.waiting import eventually
 from multidispatch.api import names
+from multidispatch.api.permissions import Feature
 from multidispatch.api.resources import CONFIG_MAPS, EVENTS, LOCAL_QUEUES, NAMESPACES, SECRETS
 from multidispatch.sandbox import queues
 
@@ -27,6 +28,7 @@ async def names_on(world, worker, resource):
 
 async def test_a_missing_namespace_and_queue_are_made_from_the_template_and_stay(world):
     [worker] = await world.set_up(None)
+    await world.allow(Feature.NAMESPACES)
     name = f"{world.name}-{worker.name}"
     await world.apply(worker, queues.resource_flavor(name), queues.cluster_queue(name, name, {"cpu": 4}))
     template = {"clusterQueue": world.name + "-{cluster}", "labels": {"made-for": "jobs"}}
@@ -41,6 +43,7 @@ async def test_a_missing_namespace_and_queue_are_made_from_the_template_and_stay
 
 async def test_configuration_goes_to_the_winner_is_shared_and_leaves_with_the_last_job(world):
     winner, other = await world.set_up(4, 4)
+    await world.allow(Feature.CONFIG_MAPS, Feature.SECRETS)
     token = secret(world, "token", type="kubernetes.io/service-account-token")
     token["metadata"]["annotations"] = {"kubernetes.io/service-account.name": "default"}
     await world.apply(

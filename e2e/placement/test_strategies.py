@@ -9,6 +9,7 @@ from multidispatch.api.resources import JOBS, WORKLOADS
 from multidispatch.sandbox.cluster import together
 
 
+@pytest.mark.three_workers
 async def test_all_at_once_offers_to_every_cluster_and_withdraws_from_the_losers(world):
     workers = await world.set_up(1, 1, 1)
     await world.set_policy(strategy="AllAtOnce")
@@ -21,6 +22,7 @@ async def test_all_at_once_offers_to_every_cluster_and_withdraws_from_the_losers
     await world.wait_clean(workers[0], workers[2])
 
 
+@pytest.mark.three_workers
 async def test_incremental_adds_a_step_of_clusters_at_each_interval(world):
     workers = await world.set_up(1, 1, 2)
     await world.set_policy(strategy="Incremental", incremental={"step": 2, "interval": "1h"})

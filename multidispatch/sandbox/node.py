@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -32,14 +33,18 @@ class _Life:
 
 
 class Node:
-    def __init__(self, name: str, client: Client) -> None:
+    def __init__(self, name: str, client: Client, serves: Callable[[str], bool] = lambda _: True) -> None:
+        """`serves` says in which namespaces it looks after Pods."""
         self.name = name
         self._client = client
+        self._serves = serves
         self._lives: dict[str, _Life] = {}
         self._tasks = asyncio.TaskGroup()
 
     async def run(self) -> None:
-        pods: Informer[Json] = Informer(self._client, PODS, lambda pod: pod)
+        pods: Informer[Json] = Informer(
+            self._client, PODS, lambda pod: pod if self._serves(pod["metadata"]["namespace"]) else None
+        )
         pods.on_change.append(self._notice)
         async with self._tasks:
             await pods.run()
