@@ -24,7 +24,7 @@ class RayJob(Kind):
         return {**job["status"], "jobDeploymentStatus": "Suspended"}
 
     def result(self, job: Json) -> Result | None:
-        if dig(job, "status.jobDeploymentStatus") not in ("Complete", "Failed"):
+        if dig(job, "status.jobDeploymentStatus") not in ("Complete", "Failed", "ValidationFailed"):
             return None
         return Result.SUCCEEDED if dig(job, "status.jobStatus") == "SUCCEEDED" else Result.FAILED
 

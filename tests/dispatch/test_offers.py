@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from multidispatch.dispatch.decision.offer import LATE_CREATE_WINDOW
+from multidispatch.dispatch.decision.late import LATE_CREATE_WINDOW
 from multidispatch.dispatch.notes import Notes
 from tests.dispatch.builders import (
     ADMITTED,

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from multidispatch.api.resources import JOBS, WORKLOADS
 from multidispatch.api.settings import Settings
-from multidispatch.dispatch.decision.offer import LATE_CREATE_WINDOW
+from multidispatch.dispatch.decision.late import LATE_CREATE_WINDOW
 from tests.model import faults, kubernetes, kueue
 from tests.model.client import Client
 from tests.model.controller import Controller, Ignored
