@@ -13,6 +13,7 @@ from e2e.harness.commands import Commands
 from e2e.harness.waiting import TIMEOUT, eventually
 from hack.generate.files import ROOT
 from multidispatch.api import names
+from multidispatch.api.resources import MULTIKUEUE_CLUSTERS, SECRETS
 from multidispatch.sandbox.programs import install_kubernetes
 
 pytestmark = pytest.mark.sandbox
@@ -128,3 +129,9 @@ async def test_an_admin_pauses_cordons_drains_and_releases(world):
         return (await admin(f"jobs {here} --cluster worker-2 -o json")).items
 
     assert [(one["state"], one["attempts"] >= 2) for one in await eventually(listed)] == [("Running", True)]
+
+    # These workers were added by hand, so leaving takes no access to them and spares their Secrets.
+    assert "left for you to revoke" in (await admin("leave worker-1")).err
+    assert await world.manager.client.find(SECRETS, f"{world.name}-worker-1", "kueue-system")
+    assert not await world.manager.client.find(MULTIKUEUE_CLUSTERS, first.name)
+    await world.join(first)  # So that the copy which it still holds is collected.

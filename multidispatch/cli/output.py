@@ -55,7 +55,7 @@ def count(number: int, noun: str) -> str:
 
 
 def some(names: Iterable[str], limit: int = 5) -> str:
-    listed = sorted(set(names))
+    listed = sorted(set(map(one_line, names)))
     more = f" and {len(listed) - limit} more" if len(listed) > limit else ""
     return ", ".join(listed[:limit]) + more
 

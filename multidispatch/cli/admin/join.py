@@ -1,25 +1,19 @@
 """Adds a worker. Every step can be repeated, so a join that was cut short is finished by running it again."""
 
 import asyncio
-import base64
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import typer
-import yaml
 
 from multidispatch.api import names
-from multidispatch.api.duration import format_duration
 from multidispatch.api.joined import Joined
 from multidispatch.api.multikueue import MultiKueueCluster
-from multidispatch.api.objects import dig, one_line
 from multidispatch.api.resources import (
     MULTIKUEUE_CLUSTERS,
     MULTIKUEUE_CONFIGS,
     NAMESPACES,
     SECRETS,
-    WORKER_STATUSES,
     WORKLOADS,
     Json,
 )
@@ -30,23 +24,15 @@ from multidispatch.cli.admin.configs import choose_config, enlist
 from multidispatch.cli.admin.controls import jobs_on, listed
 from multidispatch.cli.admin.lookup import list_clusters, queues_behind
 from multidispatch.cli.admin.objects import create_missing, print_objects, starter_queues
+from multidispatch.cli.admin.waits import wait_until_active
+from multidispatch.cli.admin.worker_secret import cluster_section, secret_name, worker_secret
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError
-from multidispatch.cli.following import following
 from multidispatch.dispatch.controller import manager_id as cluster_id
-from multidispatch.fleet.renewal import next_renewal
-from multidispatch.kube.endpoint import Endpoint
-from multidispatch.kube.errors import CredentialError
-from multidispatch.kube.informer import Informer
-from multidispatch.kube.kubeconfig import read_cluster
 from multidispatch.kube.tokens import Token, request_token
-from multidispatch.overview.clusters import cluster_row
 
 APPLY_ON = f"{names.GROUP}/apply-on"
-
-
-def secret_name(cluster: str) -> str:
-    return f"multidispatch-{cluster}"
+LONGEST_PROBE = 12.0
 
 
 @dataclass(frozen=True)
@@ -92,14 +78,18 @@ class Join:
         joined = self._joined(clusters).but(worker=worker_id)
         queues = await self._queues(manager, config, joined)
         async with self.access.connect() as worker:
-            section = _cluster_section(worker.endpoint, joined.server)
+            section = cluster_section(worker.endpoint, joined.server)
             token = await self._prepare(worker, joined, identity, queues)
-        await manager.client.apply(SECRETS, self._secret(manager.namespace, section, token))
+        await manager.client.apply(SECRETS, worker_secret(self.name, manager.namespace, section, token))
         await manager.client.apply(MULTIKUEUE_CLUSTERS, self._cluster(joined))
         output.done(f"its token lasts {output.age(token.life)}, and the controller renews it")
         await enlist(manager, config, self.name)
         if self.timeout:
-            await self._wait_until_active(manager, section["server"])
+            output.waiting(f"waiting for the controller to connect to {section['server']}")
+            if self.name in clusters and joined.server != Joined.of(clusters[self.name]).server:
+                # Until the controller has tried the new address, the status is about the old one.
+                await asyncio.sleep(min(LONGEST_PROBE, self.timeout))
+            await wait_until_active(manager, self.name, self.timeout)
 
     def _joined(self, clusters: Mapping[str, MultiKueueCluster]) -> Joined:
         cluster = clusters.get(self.name)
@@ -164,63 +154,3 @@ class Join:
         body = MULTIKUEUE_CLUSTERS.new(self.name, spec={"clusterSource": source})
         body["metadata"]["annotations"] = {names.JOINED: joined.encode()}
         return body
-
-    def _secret(self, namespace: str, section: Json, token: Token) -> Json:
-        kubeconfig = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": self.name,
-            "contexts": [{"name": self.name, "context": {"cluster": self.name, "user": self.name}}],
-            "clusters": [{"name": self.name, "cluster": section}],
-            "users": [{"name": self.name, "user": {"token": token.text}}],
-        }
-        data = {"kubeconfig": base64.b64encode(yaml.safe_dump(kubeconfig).encode()).decode()}
-        body = SECRETS.new(secret_name(self.name), namespace, data=data)
-        body["metadata"]["labels"] = {names.JOINED_AS: self.name}
-        body["metadata"]["annotations"] = {names.RENEW_TOKEN_AT: next_renewal(token, time.time())}
-        return body
-
-    async def _wait_until_active(self, manager: Caller, server: str) -> None:
-        """Side by side, the Active condition is Kueue's opinion, and only WorkerStatus is ours."""
-        output.waiting(f"waiting for the controller to connect to {server}")
-        clusters = Informer(manager.client, MULTIKUEUE_CLUSTERS, MultiKueueCluster.model_validate)
-        reports = Informer(manager.client, WORKER_STATUSES, cluster_row)
-        informers = (
-            (clusters, reports) if await manager.list_if_allowed(WORKER_STATUSES) is not None else (clusters,)
-        )
-        said = ""
-        try:
-            async with asyncio.timeout(self.timeout), following(*informers) as next_change:
-                while True:
-                    cluster, report = clusters.get(self.name), reports.get(self.name)
-                    active = cluster.condition("Active") if cluster else {}
-                    if active.get("status") == "True" or (report and report.health != "Unreachable"):
-                        break
-                    said = report.message if report else dig(active, "message", "")
-                    await next_change()
-        except TimeoutError:
-            cause = (
-                f"{one_line(said)}. If the controller needs another address for it, give --server"
-                if said
-                else "the controller has not answered. See that it runs, with `multidispatch check`"
-            )
-            raise CommandError(
-                f"{self.name} is not Active after {format_duration(self.timeout)}: {cause}."
-            ) from None
-        output.done(f"{self.name} is Active")
-        if cluster and cluster.why_closed:
-            output.warn(f"{cluster.why_closed}; open it with `multidispatch uncordon {self.name}`")
-
-
-def _cluster_section(endpoint: Endpoint, server: str) -> Json:
-    """The admin's own way to the worker, without their credentials or their proxy."""
-    section: Json = {"server": server or endpoint.server}
-    if endpoint.ca:
-        section["certificate-authority-data"] = base64.b64encode(endpoint.ca).decode()
-    if endpoint.tls_server_name:
-        section["tls-server-name"] = endpoint.tls_server_name
-    try:
-        read_cluster(section | {"insecure-skip-tls-verify": not endpoint.verify})
-    except CredentialError as error:
-        raise CommandError(f"the controller would refuse this worker's kubeconfig: {error}") from None
-    return section

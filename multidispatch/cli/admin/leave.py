@@ -1,27 +1,21 @@
 """Removes a worker. The MultiKueueCluster goes last, so a leave that was cut short can be run again."""
 
-import asyncio
 from dataclasses import dataclass
 
 from multidispatch.api import names
 from multidispatch.api.joined import Joined
 from multidispatch.api.objects import dig
-from multidispatch.api.record import Source
-from multidispatch.api.resources import MULTIKUEUE_CLUSTERS, SECRETS, WORKLOADS, Json
+from multidispatch.api.resources import MULTIKUEUE_CLUSTERS, SECRETS
 from multidispatch.cli import output
 from multidispatch.cli.admin import controls
 from multidispatch.cli.admin.account import Account, WorkerAccess
 from multidispatch.cli.admin.configs import delist
-from multidispatch.cli.admin.join import secret_name
 from multidispatch.cli.admin.lookup import find_cluster
+from multidispatch.cli.admin.waits import wait_until_clean, wait_until_reported_clean
+from multidispatch.cli.admin.worker_secret import secret_name
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError
-from multidispatch.cli.following import following
 from multidispatch.dispatch.controller import manager_id as cluster_id
-from multidispatch.kube.client import Client
-from multidispatch.kube.informer import Informer
-
-CLEANING_TIME = 30.0
 
 
 @dataclass(frozen=True)
@@ -46,9 +40,11 @@ class Leave:
         await controls.drain(manager, self.name, self.timeout)
         if access:
             async with access.connect() as worker:
-                await self._wait_until_clean(worker.client, identity)
+                await wait_until_clean(worker.client, self.name, identity)
                 await Account(self.name).revoke(worker.client)
             output.done("its account and tokens are revoked")
+        else:
+            await wait_until_reported_clean(manager, self.name)
         await delist(manager, self.name)
         await self._delete_secret(manager)
         await manager.client.delete(MULTIKUEUE_CLUSTERS, self.name, uid=cluster.metadata.uid)
@@ -66,26 +62,6 @@ class Leave:
                 await Account(self.name).refuse_if_foreign(worker.client, identity)
         except CommandError as error:
             raise CommandError(f"{error} If the worker is gone, pass --keep-account.") from None
-
-    async def _wait_until_clean(self, worker: Client, identity: str) -> None:
-        """Once the account is gone, the controller can no longer remove what it made."""
-
-        def ours(raw: Json) -> str | None:
-            source = Source.decode(dig(raw, "metadata.annotations", {}).get(names.SOURCE))
-            return (
-                source.name if source and (source.manager, source.cluster) == (identity, self.name) else None
-            )
-
-        copies = Informer(worker, WORKLOADS, ours, selector=names.ORIGIN)
-        try:
-            async with asyncio.timeout(min(self.timeout, CLEANING_TIME)), following(copies) as next_change:
-                while list(copies):
-                    await next_change()
-        except TimeoutError:
-            raise CommandError(
-                f"the controller has not yet removed {output.some(copies) or 'its copies'} from {self.name}. "
-                "Run this again, or pass --keep-account and remove them yourself."
-            ) from None
 
     async def _delete_secret(self, manager: Caller) -> None:
         secret = await manager.client.find(SECRETS, secret_name(self.name), manager.namespace)
