@@ -57,7 +57,7 @@ async def test_init_join_and_check_lead_to_a_finished_job_and_leave_undoes_the_j
     worker = world.workers[0]
     joined = await admin(f"join worker-1 --config {world.name} --quota cpu=4")
     assert "worker-1 is Active" in joined.err
-    checked = await eventually(lambda: admin(f"check {world.name}"), "the queue to become active")
+    checked = await admin(f"check {world.name}")
     assert "⚠ permissions" not in checked.out
 
     job = await world.submit(run_for="0s")

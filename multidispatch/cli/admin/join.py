@@ -22,9 +22,9 @@ from multidispatch.cli.admin import account
 from multidispatch.cli.admin.account import Account, WorkerAccess
 from multidispatch.cli.admin.configs import choose_config, enlist
 from multidispatch.cli.admin.controls import jobs_on, listed
-from multidispatch.cli.admin.lookup import list_clusters, queues_behind
+from multidispatch.cli.admin.lookup import checks_using, list_clusters, queues_behind
 from multidispatch.cli.admin.objects import create_missing, print_objects, starter_queues
-from multidispatch.cli.admin.waits import wait_until_active
+from multidispatch.cli.admin.waits import wait_for_queues, wait_until_active
 from multidispatch.cli.admin.worker_secret import cluster_section, secret_name, worker_secret
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError
@@ -90,6 +90,9 @@ class Join:
                 # Until the controller has tried the new address, the status is about the old one.
                 await asyncio.sleep(min(LONGEST_PROBE, self.timeout))
             await wait_until_active(manager, self.name, self.timeout)
+            await wait_for_queues(
+                manager, await checks_using(manager, config), min(LONGEST_PROBE, self.timeout)
+            )
 
     def _joined(self, clusters: Mapping[str, MultiKueueCluster]) -> Joined:
         cluster = clusters.get(self.name)

@@ -64,10 +64,14 @@ async def find_checks(caller: Caller, name: str | None) -> list[AdmissionCheck]:
     return [known[name]] if name else our_checks(raws)
 
 
+async def checks_using(caller: Caller, config: str) -> set[str]:
+    checks = dispatching_checks(await caller.client.list_all(ADMISSION_CHECKS))
+    return {check.name for check in checks if check.config_name == config}
+
+
 async def queues_behind(caller: Caller, config: str) -> list[tuple[str, str]]:
     """The LocalQueues whose jobs go to this config's clusters, by namespace and name."""
-    checks = dispatching_checks(await caller.client.list_all(ADMISSION_CHECKS))
-    ours = {check.name for check in checks if check.config_name == config}
+    ours = await checks_using(caller, config)
     cluster_queues = map(ClusterQueue.model_validate, await caller.client.list_all(CLUSTER_QUEUES))
     behind = {queue.name for queue in cluster_queues if any(rule.name in ours for rule in queue.checks)}
     local_queues = map(LocalQueue.model_validate, await caller.client.list_all(LOCAL_QUEUES))

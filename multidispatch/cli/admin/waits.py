@@ -1,13 +1,15 @@
 """Waiting for the controller to catch up with a worker that joins or leaves."""
 
 import asyncio
+from collections.abc import Collection
 
 from multidispatch.api import names
 from multidispatch.api.duration import format_duration
 from multidispatch.api.multikueue import MultiKueueCluster
 from multidispatch.api.objects import dig, one_line
+from multidispatch.api.queues import ClusterQueue
 from multidispatch.api.record import Source
-from multidispatch.api.resources import MULTIKUEUE_CLUSTERS, WORKER_STATUSES, WORKLOADS, Json
+from multidispatch.api.resources import CLUSTER_QUEUES, MULTIKUEUE_CLUSTERS, WORKER_STATUSES, WORKLOADS, Json
 from multidispatch.cli import output
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError
@@ -44,6 +46,23 @@ async def wait_until_active(manager: Caller, name: str, timeout: float) -> None:
     output.done(f"{name} is Active")
     if cluster and cluster.why_closed:
         output.warn(f"{cluster.why_closed}; open it with `multidispatch uncordon {name}`")
+
+
+async def wait_for_queues(manager: Caller, checks: Collection[str], timeout: float) -> None:
+    """The first worker makes the check active, and Kueue takes a moment more to open the queues behind it."""
+
+    def held_back(raw: Json) -> str | None:
+        queue = ClusterQueue.model_validate(raw)
+        held = queue.condition("Active").get("reason") == "AdmissionCheckInactive"
+        return queue.name if held and any(rule.name in checks for rule in queue.checks) else None
+
+    queues = Informer(manager.client, CLUSTER_QUEUES, held_back)
+    try:
+        async with asyncio.timeout(timeout), following(queues) as next_change:
+            while list(queues):
+                await next_change()
+    except TimeoutError:
+        output.warn(f"ClusterQueue {output.some(queues)} is still inactive; see `multidispatch check`")
 
 
 async def wait_until_clean(worker: Client, name: str, manager_id: str) -> None:
