@@ -6,7 +6,7 @@ RUN := $(UV) run --locked --extra sandbox
 # The tests start the controller about a hundred times. Without bytecode, each start takes seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick lint unit e2e manifests chaos format
+.PHONY: demo test quick lint unit e2e slow manifests chaos format
 
 demo: $(UV)
 	$(RUN) multidispatch demo
@@ -27,6 +27,9 @@ unit: $(UV)
 
 e2e: $(UV)
 	$(RUN) pytest e2e -v --durations=10 $(ARGS)
+
+slow: $(UV)
+	$(RUN) pytest e2e -v -m slow
 
 manifests: $(UV)
 	$(RUN) python -m hack.generate

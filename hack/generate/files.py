@@ -35,6 +35,7 @@ def generated_files():
         "base/rbac/certificate.yaml": rbac.certificate(),
         "base/rbac/users.yaml": rbac.users(),
         "base/webhook/configurations.yaml": webhooks.configurations(),
+        "components/logs/roles.yaml": rbac.logs_api(),
         "components/pod-kinds/role-patch.yaml": [_appending("/rules", rbac.pod_kind_rules())],
         "components/pod-kinds/webhook-patch.yaml": [
             _appending("/webhooks/0/rules", webhooks.pod_kind_rules())

@@ -1,8 +1,9 @@
 """Roles and bindings, from the permissions that the code declares."""
 
 from hack.generate.objects import NAME, NAMESPACE, WEBHOOK, labelled
+from multidispatch.api import logs
 from multidispatch.api.permissions import READ, Feature, Permission, Scope, rules_of
-from multidispatch.api.resources import DISPATCH_POLICIES, WORKER_STATUSES, Resource
+from multidispatch.api.resources import CONFIG_MAPS, DISPATCH_POLICIES, WORKER_STATUSES, Resource
 from multidispatch.dispatch.permissions import rules, worker_rules
 from multidispatch.server import issuer
 
@@ -48,6 +49,28 @@ def propagation():
         _role(f"{NAME}-{feature.value}", "propagation", rules(Scope.MANAGER_NAMESPACES, [feature]))
         for feature in (Feature.CONFIG_MAPS, Feature.SECRETS)
     ]
+
+
+def logs_api():
+    def one_object(verbs, resource, name):
+        return rules_of([Permission(Scope.MANAGER, verbs, resource)])[0] | {"resourceNames": [name]}
+
+    # Not a RoleBinding in kube-system, which an overlay's namespace would move.
+    front_proxy = one_object("get", CONFIG_MAPS, logs.AUTHENTICATION)
+    ca_bundle = one_object("get update", logs.API_SERVICES, logs.API_SERVICE)
+    return [
+        *_granted(f"{NAME}-logs", "logs", [*rules(Scope.MANAGER, [Feature.LOGS]), front_proxy]),
+        *_granted(f"{NAME}-logs", "logs", rules(Scope.OWN_NAMESPACE, [Feature.LOGS]), NAMESPACE),
+        *_granted(f"{NAME}-logs-certificate", "certificate", [ca_bundle]),
+        *log_callers(),
+    ]
+
+
+def log_callers():
+    """Lets everyone ask. The answer depends on their right to pods/log, which the API itself reviews."""
+    asking = rules_of([Permission(Scope.MANAGER, "get", logs.RUNS, logs.SUBRESOURCE)])
+    role, binding = _granted(f"{NAME}-logs-caller", "logs", asking)
+    return role, binding | {"subjects": [{"apiGroup": RBAC, "kind": "Group", "name": "system:authenticated"}]}
 
 
 def worker(feature):

@@ -29,6 +29,7 @@ class Feature(Enum):
 
     CORE = "core"
     POD_KINDS = "pod-kinds"
+    LOGS = "logs"
     NAMESPACES = "follow-namespaces"
     CONFIG_MAPS = "follow-configmaps"
     SECRETS = "follow-secrets"

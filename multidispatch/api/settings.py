@@ -139,6 +139,8 @@ class Settings(StrictModel):
     webhook_address: ListenAddress = Address("", 9443)
     webhook_cert_dir: UserPath | None = None
     webhook_service: Name | None = None
+    logs_api: bool = False
+    logs_address: ListenAddress = Address("", 9444)
     health_address: ListenAddress = Address("", 8081)
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)] = "info"
     log_format: Annotated[Literal["text", "json"], BeforeValidator(_lower)] = "text"

@@ -8,6 +8,7 @@ from multidispatch.cli import demo, run, sandbox
 from multidispatch.cli.admin import control_commands, setup_commands
 from multidispatch.cli.errors import CommandError
 from multidispatch.cli.user import commands as user_commands
+from multidispatch.cli.user import dashboard, logs
 
 _MAY_LEAD = ("--kubeconfig", "--context", "--namespace", "-n")
 
@@ -22,6 +23,8 @@ for command in (
     user_commands.status,
     user_commands.jobs,
     user_commands.explain,
+    logs.logs,
+    dashboard.dashboard,
     setup_commands.init,
     setup_commands.join,
     setup_commands.leave,

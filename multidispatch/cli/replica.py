@@ -28,6 +28,8 @@ from multidispatch.placement.extensions import load_extensions
 from multidispatch.server.admission import Admission, validate_runtime
 from multidispatch.server.issuer import Issuer
 from multidispatch.server.listen import ServerError, serving
+from multidispatch.server.logs.runs import Runs
+from multidispatch.server.logs.serve import serving_logs
 from multidispatch.server.probes import probe_routes
 from multidispatch.server.registration import MUTATE_PATH, VALIDATE_PATH
 from multidispatch.server.tls import ServingCertificate
@@ -42,6 +44,8 @@ class Replica:
                 "the webhook needs a certificate: pass --webhook-cert-dir, or --webhook-service to have one "
                 "made in the cluster. To run without the webhook, pass --no-webhook"
             )
+        if settings.logs_api and not (settings.webhook_cert_dir or settings.webhook_service):
+            raise UsageError("the logs API needs a certificate: pass --webhook-cert-dir or --webhook-service")
         self._settings = settings
         try:
             self._kinds = load_kinds(settings)
@@ -78,8 +82,15 @@ class Replica:
             await enter(running(watches.run()))
             await watches.wait_until(lambda: wiring.synced)
             identity = await manager_id(client)
+            certificate = ServingCertificate()
+            if settings.webhook or settings.logs_api:
+                await self._keep_certificate(stack, client, certificate)
             if settings.webhook:
-                await self._serve_webhook(stack, client, wiring)
+                await self._serve_webhook(stack, wiring, certificate)
+            if settings.logs_api:
+                # Its own client: an access review is a POST, which the other refuses unless we lead.
+                reviewer = await enter(self._new_client("manager", endpoint))
+                await enter(serving_logs(Runs(reviewer, identity, settings, self._kinds), certificate))
             self._not_ready = None
             if settings.leader_elect:
                 # Its own client, so that the Lease is never held up behind a throttled manager request.
@@ -100,16 +111,19 @@ class Replica:
                 self._new_worker_client,
             )
 
-    async def _serve_webhook(self, stack: AsyncExitStack, client: Client, wiring: Wiring) -> None:
-        settings, certificate = self._settings, ServingCertificate()
+    async def _keep_certificate(self, stack: AsyncExitStack, client: Client, certificate: ServingCertificate) -> None:
+        settings = self._settings
         if settings.webhook_cert_dir:
             certificate.load(settings.webhook_cert_dir)
             await stack.enter_async_context(running(certificate.follow(settings.webhook_cert_dir)))
         elif settings.webhook_service:
-            issuer = Issuer(client, settings.webhook_service, settings.namespace, certificate)
+            issuer = Issuer(client, settings.webhook_service, settings.namespace, certificate, logs_api=settings.logs_api)
             self._not_ready = "waiting for the webhook certificate; the log says why"
             await stack.enter_async_context(running(issuer.run()))
             await issuer.ready.wait()
+
+    async def _serve_webhook(self, stack: AsyncExitStack, wiring: Wiring, certificate: ServingCertificate) -> None:
+        settings = self._settings
         routes = [
             web.post(MUTATE_PATH, Admission(wiring, self._kinds).mutate),
             web.post(VALIDATE_PATH, validate_runtime),

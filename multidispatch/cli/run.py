@@ -56,6 +56,10 @@ def run(
     webhook_service: Annotated[
         str | None, _option("Without that folder, make a certificate for this Service.", "NAME")
     ] = None,
+    logs_api: Annotated[
+        bool | None, typer.Option(help="Serve the aggregated API for logs.", show_default="off")
+    ] = None,
+    logs_address: Annotated[str | None, _option("Where to serve that API.", "HOST:PORT", ":9444")] = None,
     health_address: Annotated[
         str | None, _option("Where to serve probes and metrics.", "HOST:PORT", ":8081")
     ] = None,

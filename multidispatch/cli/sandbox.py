@@ -57,6 +57,8 @@ Submit a Job, and see where it runs:
   kubectl create -f {_quoted(sample_file)}
   kubectl get workloads -o custom-columns=NAME:.metadata.name,CLUSTER:.status.clusterName
   kubectl --context worker-1 get jobs,pods
+  multidispatch logs -f job/NAME
+  multidispatch dashboard
 
 Stop it:
   multidispatch sandbox down{"" if name == "default" else f" --name {name}"}""")

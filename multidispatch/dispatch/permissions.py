@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from multidispatch.api import logs
 from multidispatch.api.permissions import EACH_KIND, EACH_REFERENCE, Feature, Permission, Scope, rules_of
 from multidispatch.api.resources import Json
 from multidispatch.dispatch import controller, executor, garbage, inspection, supplies
@@ -30,6 +31,7 @@ DECLARED = (
     *garbage.PERMISSIONS,
     *inspection.PERMISSIONS,
     *inventory.PERMISSIONS,
+    *logs.PERMISSIONS,
     *manager.PERMISSIONS,
     *policies.PERMISSIONS,
     *quota.PERMISSIONS,

@@ -51,6 +51,8 @@ class Kind:
     pod_label: str = ""
     """The label on the job's Pods whose value is the job's name."""
     pod_label_value: str = "metadata.name"
+    helper_pod_label: str = ""
+    """A label that holds the job's name on those of its Pods that lack `pod_label`. For their logs."""
     forwarded: tuple[str, ...] = ()
     """Fields whose later edits on the manager follow the job."""
     references: tuple[Resource, ...] = ()

@@ -71,6 +71,7 @@ RAY_JOB = RayJob(
     self_deletion=("spec.deletionStrategy",),
     pod_label=_POD_LABEL,
     pod_label_value="status.rayClusterName",
+    helper_pod_label="batch.kubernetes.io/job-name",  # The submitter, which prints the job's output.
     runs_on_when_finished=True,
 )
 RAY_CLUSTER = RayCluster(

@@ -1,7 +1,9 @@
 """The Kubernetes verbs, on plain dictionaries so that fields we do not know survive."""
 
+import asyncio
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import AsyncExitStack
 from typing import Protocol, Self
 from urllib.parse import quote
 
@@ -12,6 +14,7 @@ from multidispatch.kube.transport import USER_AGENT, Json, Observer, Transport, 
 PAGE_SIZE = 500
 MAX_EVENT_BYTES = 8 << 20
 WATCH_GRACE = 10.0
+STREAM_CHUNK_BYTES = 8 << 10
 
 
 class Resource(Protocol):
@@ -107,6 +110,24 @@ class Client:
                         yield parse_object(line)
                 if len(unfinished) > MAX_EVENT_BYTES:
                     raise UnreachableError(f"the server sent a watch event of over {MAX_EVENT_BYTES} bytes")
+
+    async def stream(
+        self, path: str, query: Mapping[str, str], *, patience: float | None
+    ) -> AsyncGenerator[bytes, None]:
+        """A body of any length, read as it is consumed. `patience` bounds each wait for the server."""
+        opening = self.transport.open("GET", path, query=query, headers={"Accept": "*/*"}, timeout=None)
+        async with AsyncExitStack() as stack:
+            try:
+                async with asyncio.timeout(patience):
+                    response = await stack.enter_async_context(opening)
+            except TimeoutError:
+                raise UnreachableError("the server did not answer in time") from None
+            while True:
+                async with asyncio.timeout(patience):
+                    chunk = await response.content.read(STREAM_CHUNK_BYTES)
+                if not chunk:
+                    return
+                yield chunk
 
     async def create(self, resource: Resource, body: Json) -> Json:
         path = path_of(resource, body.get("metadata", {}).get("namespace", ""))

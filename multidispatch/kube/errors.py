@@ -2,6 +2,9 @@
 
 from http import HTTPStatus
 
+NO_MESSAGE = "the request failed"
+"""Stands in for the message of an answer that is not a Status."""
+
 
 class KubeError(Exception):
     """A request failed."""

@@ -13,7 +13,7 @@ import orjson
 from yarl import URL
 
 from multidispatch.kube.endpoint import Endpoint, Identity
-from multidispatch.kube.errors import ApiError, UnreachableError, error_for
+from multidispatch.kube.errors import NO_MESSAGE, ApiError, UnreachableError, error_for
 
 Json = dict[str, Any]
 Observer = Callable[[str, str, float], None]
@@ -190,7 +190,7 @@ async def _error_from(response: aiohttp.ClientResponse, identity: Identity) -> A
         message = str(parse_object(await _read(response, MAX_ERROR_BYTES))["message"])
     except (UnreachableError, KeyError):
         redirect = response.status < HTTPStatus.BAD_REQUEST
-        message = "the server sent a redirect, which is never followed" if redirect else "the request failed"
+        message = "the server sent a redirect, which is never followed" if redirect else NO_MESSAGE
     if identity.token:  # The message ends up in logs and statuses, and some proxies echo headers.
         message = message.replace(identity.token, "[token]")
     return error_for(response.status, message[:MAX_ERROR_CHARACTERS])

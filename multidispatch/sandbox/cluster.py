@@ -7,6 +7,7 @@ from typing import Any
 
 from multidispatch.sandbox.control_plane import ControlPlane, Shared
 from multidispatch.sandbox.extras import Extra, install_extra, resolve
+from multidispatch.sandbox.kubelet import serving_logs
 from multidispatch.sandbox.kueue import KueueInstance
 from multidispatch.sandbox.manifests import install_crds
 from multidispatch.sandbox.node import Node
@@ -68,7 +69,9 @@ class Cluster(ControlPlane):
 
     async def _run_node(self) -> None:
         async with self.client_for("node") as client:
-            await Node(f"{self.name}-node", client).run()
+            node = Node(f"{self.name}-node", client)
+            async with serving_logs(node.name, client, self.authority, node.pods.get):
+                await node.run()
 
 
 async def together(*coroutines: Coroutine[Any, Any, object]) -> None:

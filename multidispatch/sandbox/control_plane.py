@@ -130,7 +130,7 @@ class ControlPlane:
             audit_log_maxsize=10_000,  # In megabytes. Readers of the log should not meet a rotation.
             profiling=False,
         )
-        arguments += self._shared.etcd.api_server_flags + self._front_proxy_flags()
+        arguments += self._shared.etcd.api_server_flags + self._front_proxy_flags() + self._kubelet_flags()
         process = self.run(self._shared.programs / "kube-apiserver", "kube-apiserver", arguments)
         await process.wait_until("become ready", self._api_server_is_ready)
 
@@ -148,6 +148,16 @@ class ControlPlane:
         )
         process = self.run(self._shared.programs / program, program, arguments)
         await process.wait_until("start", lambda: self.client.find(SERVICE_ACCOUNTS, "default", "default"))
+
+    def _kubelet_flags(self) -> list[str]:
+        """How the API server reaches the simulated node, for logs."""
+        name = "kubelet-client"
+        certificate, key = write_pair(self.folder, self.authority.issue_client(name), name)
+        return flags(
+            kubelet_client_certificate=certificate,
+            kubelet_client_key=key,
+            kubelet_certificate_authority=self._ca_file,
+        )
 
     def _front_proxy_flags(self) -> list[str]:
         """How the API server vouches for its users to an aggregated API."""

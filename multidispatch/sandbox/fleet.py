@@ -10,7 +10,7 @@ import yaml
 
 from multidispatch.api.crds import crds
 from multidispatch.kube.certificates import Authority
-from multidispatch.sandbox import kubeconfig, queues
+from multidispatch.sandbox import kubeconfig, logs_api, queues
 from multidispatch.sandbox.cluster import Cluster, together
 from multidispatch.sandbox.control_plane import Shared
 from multidispatch.sandbox.etcd import Etcd
@@ -52,6 +52,7 @@ class Sandbox:
         """For `multidispatch run --config`. Written by `add_queues`."""
         self.webhook_cert_dir = self.folder / "webhook-certs"
         self.webhook_port = free_port()
+        self.logs_port = free_port()
         self.health_address = f"{LOOPBACK}:{free_port()}"
         self._names = ["manager", *(f"worker-{number + 1}" for number in range(workers))]
         self._multikueue = multikueue
@@ -73,7 +74,7 @@ class Sandbox:
             await install_extra(extra, kueue)
         self.kubectl = programs / "kubectl"
         private_folder(self.folder)
-        write_pair(self.webhook_cert_dir, self.authority.issue_serving(LOOPBACK))
+        write_pair(self.webhook_cert_dir, self.authority.issue_serving(LOOPBACK, logs_api.HOST))
         async with AsyncExitStack() as stack:
             self.group = stack.enter_context(ProcessGroup())
             self.etcd = Etcd(self.folder / "etcd", programs, self.group)
@@ -104,6 +105,8 @@ class Sandbox:
             "healthAddress": self.health_address,
             "webhookAddress": f"{LOOPBACK}:{self.webhook_port}",
             "webhookCertDir": str(self.webhook_cert_dir),
+            "logsApi": True,
+            "logsAddress": f"{LOOPBACK}:{self.logs_port}",
             "logLevel": "info",
             "logFormat": "text",
         }

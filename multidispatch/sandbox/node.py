@@ -37,17 +37,16 @@ class Node:
         """`serves` says in which namespaces it looks after Pods."""
         self.name = name
         self._client = client
-        self._serves = serves
         self._lives: dict[str, _Life] = {}
         self._tasks = asyncio.TaskGroup()
+        self.pods: Informer[Json] = Informer(
+            client, PODS, lambda pod: pod if serves(pod["metadata"]["namespace"]) else None
+        )
 
     async def run(self) -> None:
-        pods: Informer[Json] = Informer(
-            self._client, PODS, lambda pod: pod if self._serves(pod["metadata"]["namespace"]) else None
-        )
-        pods.on_change.append(self._notice)
+        self.pods.on_change.append(self._notice)
         async with self._tasks:
-            await pods.run()
+            await self.pods.run()
 
     def _notice(self, change: Change[Json]) -> None:
         old_uid, uid = (pod["metadata"]["uid"] if pod else "" for pod in (change.old, change.new))

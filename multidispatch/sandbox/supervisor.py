@@ -9,6 +9,7 @@ from multidispatch.kube.errors import KubeError
 from multidispatch.sandbox.detached import READY
 from multidispatch.sandbox.errors import SandboxError
 from multidispatch.sandbox.fleet import Sandbox
+from multidispatch.sandbox.logs_api import keep_registered
 from multidispatch.sandbox.programs import Kueue
 from multidispatch.sandbox.signals import stop_on_signal
 
@@ -21,7 +22,7 @@ async def supervise(sandbox: Sandbox) -> None:
     async with sandbox:
         await sandbox.add_queues()
         os.write(parent, f"{READY}\n".encode())  # If `sandbox up` was killed, this fails and we stop.
-        await asyncio.Event().wait()
+        await keep_registered(sandbox.manager, sandbox.logs_port)
 
 
 def main(folder: str, workers: str, kueue_binary: str, kueue_source: str) -> None:

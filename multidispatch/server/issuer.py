@@ -14,6 +14,7 @@ from cryptography import x509
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import serialization
 
+from multidispatch.api.logs import API_SERVICE, API_SERVICES
 from multidispatch.api.permissions import Permission, Scope
 from multidispatch.api.resources import MUTATING_WEBHOOKS, SECRETS, VALIDATING_WEBHOOKS, Json, Resource
 from multidispatch.kube.certificates import Authority
@@ -82,13 +83,14 @@ class Issued(NamedTuple):
 class Issuer:
     """The Secret and both webhook configurations are named after the Service."""
 
-    def __init__(self, client: Client, service: str, namespace: str, served: ServingCertificate) -> None:
+    def __init__(self, client: Client, service: str, namespace: str, served: ServingCertificate, *, logs_api: bool = False) -> None:
         self.ready = asyncio.Event()
         self._client = client
         self._name = service
         self._namespace = namespace
         self._host = f"{service}.{namespace}.svc"
         self._served = served
+        self._logs_api = logs_api
         self._in_use: Issued | None = None
 
     async def run(self) -> None:
@@ -113,6 +115,9 @@ class Issuer:
             resource: await self._client.get(resource, self._name)
             for resource in (MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS)
         }
+        # An admin may have deleted it to unblock the cluster, which must not stop the webhook.
+        if self._logs_api and (api_service := await self._client.find(API_SERVICES, API_SERVICE)):
+            configurations[API_SERVICES] = api_service
         secret = await self._client.get(SECRETS, self._name, self._namespace)
         stored = Issued.read(secret, self._host)
         if stored and not self._in_use:
@@ -139,6 +144,8 @@ class Issuer:
     async def _vouch(self, resource: Resource, configuration: Json, issued: Issued) -> None:
         bundle = issued.data["ca.crt"]
         clients = [webhook["clientConfig"] for webhook in configuration.get("webhooks", ())]
+        if resource == API_SERVICES:
+            clients = [configuration["spec"]]
         if any(client.get("caBundle") != bundle for client in clients):
             for client in clients:
                 client["caBundle"] = bundle

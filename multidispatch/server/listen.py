@@ -18,11 +18,19 @@ class ServerError(Exception):
 
 @asynccontextmanager
 async def serving(
-    routes: Iterable[web.RouteDef], address: Address, setting: str, tls: ssl.SSLContext | None = None
+    routes: Iterable[web.RouteDef],
+    address: Address,
+    setting: str,
+    tls: ssl.SSLContext | None = None,
+    *,
+    streams: bool = False,
 ) -> AsyncIterator[None]:
+    """With `streams`, a handler is cancelled when its client goes away."""
     application = web.Application(client_max_size=MAX_BODY_BYTES)
     application.add_routes(routes)
-    runner = web.AppRunner(application, access_log=None, shutdown_timeout=SHUTDOWN_TIMEOUT)
+    runner = web.AppRunner(
+        application, access_log=None, shutdown_timeout=SHUTDOWN_TIMEOUT, handler_cancellation=streams
+    )
     await runner.setup()
     try:
         try:

@@ -3,6 +3,7 @@
 import asyncio
 import ssl
 from pathlib import Path
+from weakref import WeakSet
 
 import structlog
 
@@ -18,12 +19,22 @@ class ServingCertificate:
     def __init__(self) -> None:
         self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self._pair: tuple[bytes, bytes] | None = None
+        self._contexts = WeakSet([self.context])
+
+    def another_context(self) -> ssl.SSLContext:
+        """For a server with its own rules for clients. It gets each new certificate too."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        if self._pair:
+            load_key_pair(context, *self._pair)
+        self._contexts.add(context)
+        return context
 
     def use(self, certificate: bytes, key: bytes) -> None:
         if (certificate, key) != self._pair:
             # Tried on a spare first: a failed load would leave the real context without a key.
             load_key_pair(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), certificate, key)
-            load_key_pair(self.context, certificate, key)
+            for context in self._contexts:
+                load_key_pair(context, certificate, key)
             self._pair = (certificate, key)
 
     def load(self, folder: Path) -> None:

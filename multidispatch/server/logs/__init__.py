@@ -1,0 +1,1 @@
+"""Logs of jobs on workers, as an aggregated API of the manager."""
