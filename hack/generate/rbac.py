@@ -62,11 +62,11 @@ def logs_api():
         *_granted(f"{NAME}-logs", "logs", [*rules(Scope.MANAGER, [Feature.LOGS]), front_proxy]),
         *_granted(f"{NAME}-logs", "logs", rules(Scope.OWN_NAMESPACE, [Feature.LOGS]), NAMESPACE),
         *_granted(f"{NAME}-logs-certificate", "certificate", [ca_bundle]),
-        *log_callers(),
+        *_log_callers(),
     ]
 
 
-def log_callers():
+def _log_callers():
     """Lets everyone ask. The answer depends on their right to pods/log, which the API itself reviews."""
     asking = rules_of([Permission(Scope.MANAGER, "get", logs.RUNS, logs.SUBRESOURCE)])
     role, binding = _granted(f"{NAME}-logs-caller", "logs", asking)

@@ -4,8 +4,16 @@ from pydantic import Field
 
 from multidispatch.api import names
 from multidispatch.api.model import StrictModel
-from multidispatch.api.resources import CLUSTER_PROFILES, MULTIKUEUE_CLUSTERS, PODS, SECRETS, WORKLOADS, Json, Resource
 from multidispatch.api.permissions import Feature, Permission, Scope
+from multidispatch.api.resources import (
+    CLUSTER_PROFILES,
+    MULTIKUEUE_CLUSTERS,
+    PODS,
+    SECRETS,
+    WORKLOADS,
+    Json,
+    Resource,
+)
 
 GROUP = f"logs.{names.GROUP}"
 VERSION = "v1alpha1"

@@ -111,18 +111,24 @@ class Replica:
                 self._new_worker_client,
             )
 
-    async def _keep_certificate(self, stack: AsyncExitStack, client: Client, certificate: ServingCertificate) -> None:
+    async def _keep_certificate(
+        self, stack: AsyncExitStack, client: Client, certificate: ServingCertificate
+    ) -> None:
         settings = self._settings
         if settings.webhook_cert_dir:
             certificate.load(settings.webhook_cert_dir)
             await stack.enter_async_context(running(certificate.follow(settings.webhook_cert_dir)))
         elif settings.webhook_service:
-            issuer = Issuer(client, settings.webhook_service, settings.namespace, certificate, logs_api=settings.logs_api)
+            issuer = Issuer(
+                client, settings.webhook_service, settings.namespace, certificate, logs_api=settings.logs_api
+            )
             self._not_ready = "waiting for the webhook certificate; the log says why"
             await stack.enter_async_context(running(issuer.run()))
             await issuer.ready.wait()
 
-    async def _serve_webhook(self, stack: AsyncExitStack, wiring: Wiring, certificate: ServingCertificate) -> None:
+    async def _serve_webhook(
+        self, stack: AsyncExitStack, wiring: Wiring, certificate: ServingCertificate
+    ) -> None:
         settings = self._settings
         routes = [
             web.post(MUTATE_PATH, Admission(wiring, self._kinds).mutate),

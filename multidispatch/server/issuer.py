@@ -83,7 +83,15 @@ class Issued(NamedTuple):
 class Issuer:
     """The Secret and both webhook configurations are named after the Service."""
 
-    def __init__(self, client: Client, service: str, namespace: str, served: ServingCertificate, *, logs_api: bool = False) -> None:
+    def __init__(
+        self,
+        client: Client,
+        service: str,
+        namespace: str,
+        served: ServingCertificate,
+        *,
+        logs_api: bool = False,
+    ) -> None:
         self.ready = asyncio.Event()
         self._client = client
         self._name = service

@@ -110,6 +110,7 @@ class Clusters:
     @asynccontextmanager
     async def serving(self):
         certificate, pair = ServingCertificate(), authority().issue_serving(LOOPBACK)
+        self.certificate = certificate
         certificate.use(pair.certificate, pair.key)
         settings = Settings(logs_address=f"{LOOPBACK}:{self.port}", pod_kinds=True)
         async with (

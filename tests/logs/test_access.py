@@ -10,6 +10,7 @@ from multidispatch.kinds.training import JOBSET
 from multidispatch.kube.errors import ApiError, ForbiddenError, KubeError, UnreachableError
 from multidispatch.server.listen import ServerError
 from multidispatch.server.logs import serve
+from tests.kube.mock import authority
 from tests.logs.clusters import Clusters
 
 
@@ -48,6 +49,14 @@ async def test_a_replaced_front_proxy_ca_is_no_longer_trusted(monkeypatch):
             except UnreachableError:
                 await asyncio.sleep(0.02)
         with pytest.raises(UnreachableError):
+            await clusters.read()
+
+
+async def test_a_renewed_serving_certificate_is_used():
+    async with Clusters().serving() as clusters:
+        pair = authority("front-proxy").issue_serving("127.0.0.1")
+        clusters.certificate.use(pair.certificate, pair.key)
+        with pytest.raises(UnreachableError, match="certificate verify failed"):
             await clusters.read()
 
 

@@ -14,4 +14,6 @@ async def test_the_api_service_leads_to_the_port_on_which_the_controller_listens
     expected = logs.api_service(settings.webhook_service, settings.namespace, port["port"])
     assert only(objects, "APIService")["spec"] == expected["spec"]
     assert settings.logs_api
-    assert {"name": port["targetPort"], "containerPort": settings.logs_address.port} in container_of(objects)["ports"]
+    assert {"name": port["targetPort"], "containerPort": settings.logs_address.port} in container_of(objects)[
+        "ports"
+    ]

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from multidispatch.api.logs import API_SERVICES
 from multidispatch.api.resources import MUTATING_WEBHOOKS, SECRETS, VALIDATING_WEBHOOKS
 from multidispatch.api.settings import Settings
 from multidispatch.cli.errors import UsageError
@@ -32,6 +33,9 @@ class Cluster:
     async def get(self, resource, *_):
         await asyncio.sleep(0)
         return copy.deepcopy(self.objects[resource])
+
+    async def find(self, resource, *_):
+        return copy.deepcopy(self.objects.get(resource))
 
     async def replace(self, resource, body):
         await asyncio.sleep(0)
@@ -66,6 +70,17 @@ async def test_replicas_that_start_together_agree_on_one_certificate():
     assert await replicas[1][0].look() == first
     assert [one["version"] for one in cluster.objects.values()] == [1, 1, 1]
     assert all([await answers(served, cluster.bundle) for _, served in replicas])
+
+
+async def test_the_logs_api_gets_the_authority_too_but_may_be_missing():
+    cluster = Cluster()
+    issuer = Issuer(cluster, "hook", "system", ServingCertificate(), logs_api=True)
+    await issuer.look()
+
+    cluster.objects[API_SERVICES] = {"version": 0, "spec": {}}
+    await issuer.look()
+
+    assert cluster.objects[API_SERVICES]["spec"] == {"caBundle": b64(cluster.bundle)}
 
 
 async def test_at_each_step_of_a_renewal_every_replica_is_trusted():

@@ -11,11 +11,10 @@ from aiohttp import web
 
 from multidispatch.api.logs import ACCESS_REVIEWS, AUTHENTICATION
 from multidispatch.api.objects import dig
-from multidispatch.api.resources import CONFIG_MAPS, Resource
+from multidispatch.api.resources import CONFIG_MAPS
 from multidispatch.kube.client import Client
 from multidispatch.server.listen import ServerError
 from multidispatch.server.logs.errors import RefusedError
-
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from multidispatch.api import names
 from multidispatch.api.logs import OWNERS
 from multidispatch.api.objects import dig, kind_name
-from multidispatch.api.resources import PODS, Json, Resource
+from multidispatch.api.resources import PODS, Json
 from multidispatch.kinds.base import MAX_LABEL_LENGTH, Kind
 from multidispatch.kube.client import Client, selector_for
 from multidispatch.server.logs.runs import Run
