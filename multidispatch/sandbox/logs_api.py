@@ -37,7 +37,8 @@ async def registered(manager: ControlPlane, port: int) -> AsyncIterator[None]:
         await manager.processes["kube-apiserver"].wait_until("reach the logs API", is_available)
         yield
     finally:
-        await manager.client.delete(logs.API_SERVICES, logs.API_SERVICE)
+        with suppress(KubeError):  # An error here would take the place of a cancellation.
+            await manager.client.delete(logs.API_SERVICES, logs.API_SERVICE)
 
 
 async def keep_registered(manager: ControlPlane, port: int) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import asynccontextmanager
+from functools import cache
 
 from aiohttp import web
 
@@ -23,6 +24,16 @@ from tests.kube.mock import authority, kubeconfig, server, status
 
 PATH = path_of(RUNS, "team", "wl-train", "log")
 ALICE = {"X-Remote-User": "alice"}
+
+
+@cache  # Issuing one takes longer than most of these tests.
+def client_pair(ca, name):
+    return authority(ca).issue_client(name)
+
+
+@cache
+def serving_pair():
+    return authority().issue_serving(LOOPBACK)
 
 
 class Clusters:
@@ -51,7 +62,7 @@ class Clusters:
         self.put(CONFIG_MAPS, CONFIG_MAPS.new(AUTHENTICATION, "kube-system", data=data))
 
     def add(self, resource, name, owner=None, **metadata):
-        body = resource.new(name, "team")
+        body = resource.new(name, "team", spec={})
         body["metadata"] |= {"uid": f"{resource.kind}-{name}", "creationTimestamp": "", **metadata}
         if owner:
             reference = {
@@ -90,7 +101,7 @@ class Clusters:
         return web.json_response(self.objects[request.path]) if request.path in self.objects else status(404)
 
     def client(self, ca="front-proxy", name="proxy"):
-        pair = authority(ca).issue_client(name) if ca else None
+        pair = client_pair(ca, name) if ca else None
         identity = Identity(None, pair.certificate, pair.key) if pair else Identity()
         return Client(Endpoint(f"https://{LOOPBACK}:{self.port}", identity, authority().certificate))
 
@@ -109,7 +120,7 @@ class Clusters:
 
     @asynccontextmanager
     async def serving(self):
-        certificate, pair = ServingCertificate(), authority().issue_serving(LOOPBACK)
+        certificate, pair = ServingCertificate(), serving_pair()
         self.certificate = certificate
         certificate.use(pair.certificate, pair.key)
         settings = Settings(logs_address=f"{LOOPBACK}:{self.port}", pod_kinds=True)

@@ -131,7 +131,7 @@ async def _first_look(run: Run, pods: RunPods, options: LogOptions) -> Found:
 
 def _worker_problem(run: Run, error: Exception) -> str:
     fix = (
-        "Ask an admin to rerun `multidispatch join`"
+        "An admin can add `--feature logs` to its `multidispatch join`"
         if isinstance(error, ForbiddenError)
         else "See `multidispatch status`"
     )
