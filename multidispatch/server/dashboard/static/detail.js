@@ -22,7 +22,7 @@ export async function showDetail(job) {
 }
 
 function explain({ job, summary, advice, waits, attempts }) {
-  const facts = { Namespace: job.namespace, Queue: job.queue, Workload: job.workload, Created: `${age(job.created)} ago` };
+  const facts = { Namespace: job.namespace, Queue: job.queue, Workload: job.workload, Created: ago(job.created) };
   return [
     badge(job.state),
     element("p", { class: "summary" }, summary),
@@ -31,9 +31,15 @@ function explain({ job, summary, advice, waits, attempts }) {
     waits.length && element("h3", {}, "What each cluster is waiting for"),
     ...waits.map((wait) => item(wait.cluster, wait.offered ? "in its queue" : "not offered", wait.reason, wait.advice)),
     attempts.length && element("h3", {}, "Earlier attempts"),
-    ...attempts.map((one) => item(one.cluster, `${one.reason}, ${age(one.ended)} ago`, one.message)),
+    ...attempts.map((one) => item(one.cluster, element("span", {}, `${one.reason}, `, ago(one.ended)), one.message)),
   ];
 }
+
+const ago = (timestamp) => element("time", { datetime: timestamp, title: timestamp }, `${age(timestamp)} ago`);
+
+setInterval(() => {
+  for (const time of byId("explanation").querySelectorAll("time")) time.textContent = `${age(time.dateTime)} ago`;
+}, 1000);
 
 function item(cluster, remark, text, advice) {
   const heading = element("div", { class: "spread" }, element("strong", {}, cluster), element("span", { class: "muted" }, remark));
