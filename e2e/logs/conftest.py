@@ -4,17 +4,17 @@ import pytest
 
 from e2e.harness.accounts import token_of
 from e2e.harness.controller import Controller
-from e2e.harness.world import resource_of
+from e2e.harness.resources import resource_of
 from hack.generate import objects, rbac
-from multidispatch.api.resources import Resource
+from hack.installs import MANIFESTS
+from multidispatch.api.resources import LEASES
 from multidispatch.api.settings import Settings
 from multidispatch.cli.replica import lease_name
 from multidispatch.sandbox.control_plane import SERVICE_ACCOUNTS
 from multidispatch.sandbox.kueue import NAMESPACE
 from multidispatch.sandbox.logs_api import registered
+from multidispatch.sandbox.manifests import read
 from multidispatch.sandbox.ports import LOOPBACK
-
-LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +58,7 @@ async def standby(fleet, installed_account):
 
 
 @pytest.fixture
-async def logs_api(fleet, standby):
+async def logs_api(fleet, standby, world):
+    await world.apply(fleet.workers[0], *read(MANIFESTS / "worker/optional/logs.yaml"))
     async with registered(fleet.manager, fleet.sandbox.logs_port):
         yield

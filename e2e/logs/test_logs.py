@@ -4,7 +4,6 @@ import asyncio
 import sys
 from asyncio.subprocess import PIPE
 from contextlib import asynccontextmanager
-from itertools import chain
 
 import pytest
 from playwright.async_api import expect
@@ -13,9 +12,7 @@ from e2e.harness.accounts import account, rule
 from e2e.harness.waiting import eventually
 from e2e.kinds.samples import queued, template
 from multidispatch.api.logs import RUNS
-from multidispatch.api.permissions import Feature
 from multidispatch.api.resources import PODS
-from multidispatch.dispatch.permissions import worker_rules
 from multidispatch.kinds.pods import STATEFULSET
 from multidispatch.kube.client import Client, path_of
 from multidispatch.kube.endpoint import Endpoint, Identity
@@ -93,8 +90,6 @@ async def test_a_follow_waits_for_the_job_and_a_retained_job_keeps_its_logs(worl
 
 async def test_a_user_of_one_namespace_gets_its_logs_only_and_cannot_pose_as_another(world):
     [worker] = await world.set_up(2)
-    allowed = chain(*worker_rules([Feature.CORE, Feature.POD_KINDS, Feature.LOGS]))
-    await world.set_kubeconfig(worker, worker.kubeconfig_for(await account(world, worker, *allowed)))
     job = await world.submit()
     await job.wait_running()
     stranger = PODS.new("stranger", world.namespace, spec=template()["spec"])
