@@ -6,7 +6,7 @@ RUN := $(UV) run --locked --extra sandbox
 # The tests start the controller about a hundred times. Without bytecode, each start takes seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick lint unit e2e slow manifests chaos format
+.PHONY: demo test quick lint unit e2e slow manifests chaos requests format
 
 demo: $(UV)
 	$(RUN) multidispatch demo
@@ -36,6 +36,9 @@ manifests: $(UV)
 
 chaos: $(UV)
 	$(RUN) python -m hack.chaos $(ARGS)
+
+requests: $(UV)
+	$(RUN) python -m hack.count_requests $(ARGS)
 
 format: $(UV)
 	$(RUN) ruff check --fix-only

@@ -79,4 +79,9 @@ async def test_a_kind_whose_crd_arrives_and_leaves(world):
     await worker.start_controller_manager()
     assert "did not adopt" in await (await submit(world, "not-adopted")).wait_for_event("NotStarted")
     await worker.client.delete(CRDS, CRD["metadata"]["name"])
+
+    async def noticed():
+        return "Sweep.example.com" not in (await world.wait_published(worker, health="Ready"))["kinds"]
+
+    await eventually(noticed)
     await (await submit(world, "too-late")).wait_for_message("Sweep.example.com is not installed")
