@@ -46,7 +46,7 @@ async def test_queries_match_a_real_scrape(world, tmp_path):
     assert await controller.metric("multidispatch_jobs") == 1
     assert await controller.metric("multidispatch_worker_up") == 2
 
-    # Unlike the sandbox's own tokens, a service account's says when it expires.
+    # A service account's token says when it expires.
     await world.set_kubeconfig(spare, spare.kubeconfig_for(await account(world, spare), None))
     await eventually(lambda: controller.metric("multidispatch_credential_expiry_timestamp_seconds"))
 
