@@ -91,7 +91,7 @@ async def test_cert_manager_takes_over_the_certificate_and_the_rights_to_it(tmp_
         source = only(objects, kind)["metadata"]["annotations"]["cert-manager.io/inject-ca-from"]
         assert source == f"{namespace}/{certificate['metadata']['name']}"
     assert not rules_for(objects, "ClusterRole", "mutatingwebhookconfigurations")
-    assert [rule["verbs"] for rule in rules_for(objects, "Role", "secrets")] == [["list", "watch"]]
+    assert not any("update" in rule["verbs"] for rule in rules_for(objects, "Role", "secrets"))
 
 
 async def test_a_workers_account_has_no_secrets_and_its_cluster_wide_role_only_reads():

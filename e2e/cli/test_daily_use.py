@@ -73,6 +73,9 @@ async def test_a_user_of_one_namespace_is_told_why_and_is_refused_elsewhere(worl
         status = await user(f"status {here} -o json")
         assert ("worker-1", 1) in [(one["name"], one["running"]) for one in status.items]
 
+        async with kubectl(tmp_path, "multidispatch", "status", "--watch", *options) as fleet:
+            await read_until(fleet, "worker-1")
+
         wrong = await world.submit("wrong", cpu=3)
         await wrong.edit({"metadata": {"annotations": {f"{names.GROUP}/exclude-cluster": "worker-1"}}})
         await wrong.wait_for_event("Rejected")

@@ -95,6 +95,16 @@ async def test_a_confined_account_stays_confined_until_told_otherwise(world, adm
     await eventually(lambda: may_create_jobs(world, world.namespace))
     assert not await may_create_jobs(world, "default")
 
+    async def features(*given):
+        await admin(join + "".join(f" --feature {one}" for one in given))
+        roles = await world.workers[0].client.list_all(CLUSTER_ROLES, selector=names.JOINED_AS)
+        granted = {resource for role in roles for rule in role["rules"] for resource in rule["resources"]}
+        return granted & {"secrets", "pods/log"}
+
+    assert await features("follow-secrets") == {"secrets"}
+    assert await features("logs") == {"secrets", "pods/log"}
+    assert await features("core") == set()
+
     await admin(f"{join} --all-namespaces")
     await eventually(lambda: may_create_jobs(world, "default"))
 
@@ -111,6 +121,10 @@ async def test_a_confined_account_stays_confined_until_told_otherwise(world, adm
         (f"join nowhere --config {world.name}", "--worker-context"),
     ):
         assert words in (await admin(line, status=1)).err
+
+    await admin("leave worker-1 --keep-account")
+    assert not await world.manager.client.find(resources.MULTIKUEUE_CLUSTERS, "worker-1")
+    assert await world.workers[0].client.list_all(SERVICE_ACCOUNTS, selector=names.JOINED_AS)
 
 
 async def test_the_controller_renews_its_token_while_a_job_runs(world, admin):

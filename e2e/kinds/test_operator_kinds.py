@@ -4,10 +4,13 @@ import json
 import re
 
 import pytest
+import yaml
 
 from e2e.harness.accounts import account, rule
 from e2e.harness.waiting import eventually
+from e2e.harness.world import QUEUE
 from e2e.kinds import samples
+from hack.installs import MANIFESTS
 from multidispatch.api import names
 from multidispatch.api.objects import dig
 from multidispatch.api.resources import JOBS
@@ -125,3 +128,20 @@ async def test_a_worker_is_skipped_only_for_the_kinds_it_lacks_or_may_not_use(wo
 
     await world.list_clusters(limited.name, bare.name, full.name)
     assert await jobset.wait_dispatched() is full
+
+
+@pytest.mark.parametrize("example", ["jobset", "pytorchjob", "rayjob", "trainjob"])
+async def test_an_example_is_dispatched(world, example):
+    quota = {"cpu": 100, "memory": "100Gi"}
+    [worker] = await world.set_up(quota, manager_cpu=quota)
+    [path] = MANIFESTS.glob(f"examples/**/{example}.yaml")
+    body = yaml.safe_load(path.read_text())
+    if runtime := dig(body, "spec.runtimeRef.name"):
+        for cluster in (world.manager, worker):
+            await world.apply(cluster, samples.runtime(runtimes.CLUSTER_WIDE, runtime))
+    body["metadata"]["namespace"] = world.namespace
+    body["metadata"]["labels"][names.QUEUE_NAME] = QUEUE
+
+    job = await eventually(lambda: world.create_if_accepted(body))
+
+    assert await job.wait_dispatched() is worker

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import signal
+import time
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
@@ -56,6 +57,7 @@ class Replica:
         self._election: Election | None = None
         self._not_ready: str | None = "starting"
         self._manager_problem: str | None = None
+        self._certificate = ServingCertificate()
 
     async def run_until_signalled(self) -> None:
         task = asyncio.create_task(self._run())
@@ -73,7 +75,7 @@ class Replica:
         endpoint = (await load_own_config(settings.kubeconfig, settings.context)).endpoint
         async with AsyncExitStack() as stack:
             enter = stack.enter_async_context
-            probes = probe_routes(lambda: self._not_ready, self._metrics.registry)
+            probes = probe_routes(self._why_not_ready, self._metrics.registry)
             await enter(serving(probes, settings.health_address, "healthAddress"))
             client = await enter(self._new_client(MANAGER, endpoint))
             watches = Watches(client, probe_interval=settings.probe_interval)
@@ -82,7 +84,7 @@ class Replica:
             await enter(running(watches.run()))
             await watches.wait_until(lambda: wiring.synced)
             identity = await manager_id(client)
-            certificate = ServingCertificate()
+            certificate = self._certificate
             if settings.webhook or settings.logs_api:
                 await self._keep_certificate(stack, client, certificate)
             if settings.webhook:
@@ -137,6 +139,11 @@ class Replica:
         await stack.enter_async_context(
             serving(routes, settings.webhook_address, "webhookAddress", certificate.context)
         )
+
+    def _why_not_ready(self) -> str | None:
+        if time.time() > self._certificate.expires_at:
+            return "the webhook's certificate has expired; the log says why it was not renewed"
+        return self._not_ready
 
     def _report_manager(self, watches: Watches) -> None:
         problem = watches.problem()

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 from multidispatch.api.objects import JobKey, dig, kind_name
@@ -12,6 +13,7 @@ from multidispatch.cli.errors import CommandError, UsageError
 from multidispatch.kinds.pods import POD, POD_BASED
 from multidispatch.kinds.registry import BUILT_IN, plural_of
 from multidispatch.kube.client import selector_for
+from multidispatch.kube.errors import ForbiddenError
 from multidispatch.overview.jobs import POD_GROUP, reference
 
 DEPLOYMENTS = Resource("apps/v1", "Deployment", "deployments")
@@ -75,11 +77,11 @@ async def find_workloads(caller: Caller, target: Target) -> list[Json]:
     else:
         found = [one for one in workloads if (key := owner_of(one)) and target.matches(key)]
     if not found:
-        job = (
-            await caller.client.find(target.resource, target.name, caller.namespace)
-            if target.resource
-            else None
-        )
+        job = None
+        # Other kinds are read only to word the error, which a user may lack the right to do.
+        with nullcontext() if target.resource in (DEPLOYMENTS, PODS) else suppress(ForbiddenError):
+            if target.resource:
+                job = await caller.client.find(target.resource, target.name, caller.namespace)
         keys = await _keys_of_pods(caller, target, job) if job else set()
         if not (found := [one for one in workloads if owner_of(one) in keys]):
             raise CommandError(_why_none(target, caller.namespace, workloads, exists=job is not None))

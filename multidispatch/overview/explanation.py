@@ -38,6 +38,8 @@ def explanation(raw: Json, clusters: Iterable[ClusterRow] = (), checks: Checks =
     """The Workload is enough. `clusters` and `checks` add detail, if the reader may see them."""
     workload, job = Workload.of(raw), job_row(raw, checks)
     lines = full_message(workload, raw, job.state, checks).splitlines()[1:]
+    if job.state in (State.SUCCEEDED, State.FAILED, State.QUEUED, State.RUNNING):
+        lines = []  # These messages are the job's or Kueue's own, and name no clusters.
     host = next((cluster for cluster in clusters if cluster.name == job.cluster), None)
     return Explanation(
         job=job,

@@ -1,13 +1,15 @@
 """The webhook's certificate, which can be replaced while it is being served."""
 
 import asyncio
+import math
 import ssl
 from pathlib import Path
 from weakref import WeakSet
 
 import structlog
 
-from multidispatch.kube.endpoint import load_key_pair
+from multidispatch.kube.endpoint import Identity, load_key_pair
+from multidispatch.kube.expiry import expires_at
 from multidispatch.server.listen import ServerError
 
 log = structlog.get_logger()
@@ -18,6 +20,7 @@ FOLDER_POLL = 10.0
 class ServingCertificate:
     def __init__(self) -> None:
         self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.expires_at = math.inf
         self._pair: tuple[bytes, bytes] | None = None
         self._contexts = WeakSet([self.context])
 
@@ -36,6 +39,7 @@ class ServingCertificate:
             for context in self._contexts:
                 load_key_pair(context, certificate, key)
             self._pair = (certificate, key)
+            self.expires_at = expires_at(Identity(certificate=certificate)) or math.inf
 
     def load(self, folder: Path) -> None:
         try:

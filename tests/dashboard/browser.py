@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import asynccontextmanager
 
 import pytest
@@ -24,9 +25,15 @@ def executable():
         env = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
         for words in (["update"], ["install", "--yes", "--no-install-recommends", "chromium"]):
             subprocess.run(["apt-get", "-qq", "-o", "DPkg::Lock::Timeout=120", *words], env=env, check=False)
-    return _find() or pytest.fail(
-        "these tests need Chromium: run `sudo apt-get install chromium`, or set CHROMIUM to its path"
-    )
+    if found := _find():
+        return found
+    # Without root, Playwright can fetch a Chromium of its own, which it then finds without a path.
+    download = [sys.executable, "-m", "playwright", "install", "--only-shell", "chromium"]
+    if os.environ.get("CHROMIUM") or subprocess.run(download, check=False).returncode:
+        pytest.fail(
+            "these tests need Chromium: run `sudo apt-get install chromium`, or set CHROMIUM to its path"
+        )
+    return None
 
 
 @asynccontextmanager

@@ -30,7 +30,7 @@ class Cluster:
     def __init__(self, version, *jobs):
         self.version, self.jobs = version, jobs
         self.lists, self.watched_from, self.unchanged = 0, [], 0
-        self.failing, self.serves_jobs = False, True
+        self.failing, self.serves_jobs, self.deleted = False, True, False
         self.events = asyncio.Queue()
         self.between_pages = None
 
@@ -45,6 +45,8 @@ class Cluster:
             return status(500)
         if request.path == "/apis":
             return self._discovery(request)
+        if self.deleted:
+            return status(404)
         if request.method != "GET":
             return web.json_response({})
         if "watch" in request.query:
@@ -230,9 +232,14 @@ async def test_an_informer_runs_only_while_its_resource_is_served():
             assert (watches.absent(informer), cluster.lists) == (True, 0)
             cluster.serves_jobs = True
             await until(lambda: list(informer) == ["a@1"])
+            # A restarting API server leaves a kind out of discovery, but never answers 404 for it.
             cluster.serves_jobs = False
-            await until(lambda: watches.absent(informer))
-            assert (list(informer), informer.current) == ([], False)
+            await until(lambda: watches.discovery.serves(JOBS) is False)
+            assert (watches.absent(informer), list(informer)) == (False, ["a@1"])
+            cluster.deleted = True
+            cluster.drop_watch()
+            await until(lambda: not list(informer))
+            assert (watches.absent(informer), informer.current) == (True, False)
 
 
 async def test_a_failed_probe_marks_caches_stale_and_recovery_resumes_them():

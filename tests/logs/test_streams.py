@@ -130,3 +130,32 @@ async def test_a_follow_waits_for_the_job_and_says_so_once(monkeypatch):
         log = reader.read_log(client, "x", "team", LogOptions(follow=True), notes.put)
         assert [lines async for lines in log] == [b"hello\n"]
     assert notes.qsize() == 1
+
+
+async def test_a_container_that_got_no_slot_is_followed_when_one_is_free(monkeypatch):
+    monkeypatch.setattr(slots, "PER_USER", 2)
+    first_may_end = asyncio.Event()
+
+    async def answer(request):
+        await first_may_end.wait()
+        return web.Response(text="hello")
+
+    async with Clusters().serving() as clusters:
+        clusters.add(PODS, "a", clusters.job)
+        clusters.add(PODS, "b", clusters.job)
+        clusters.log = answer
+        async with clusters.open(follow="true") as log:
+            assert b"you have 2 log streams" in await log.readline()
+            first_may_end.set()
+            assert [await log.readline() for _ in "ab"] == [b"[pod/a/main] hello\n", b"[pod/b/main] hello\n"]
+
+
+async def test_a_404_for_a_pod_that_still_exists_is_reported():
+    async def no_node(request):
+        return status(404)
+
+    async with Clusters().serving() as clusters:
+        clusters.add(PODS, "a", clusters.job)
+        clusters.log = no_node
+        async with clusters.open(follow="true") as log:
+            assert (await log.readline()).startswith(b"[pod/a/main] multidispatch: ")

@@ -1,6 +1,7 @@
 import asyncio
 import base64
 import copy
+import time
 from datetime import timedelta
 
 import pytest
@@ -13,9 +14,10 @@ from multidispatch.cli.replica import Replica
 from multidispatch.kube.client import Client
 from multidispatch.kube.endpoint import Endpoint
 from multidispatch.kube.errors import ConflictError
+from multidispatch.kube.tasks import running
 from multidispatch.server.issuer import RENEW_BEFORE, Issued, Issuer
 from multidispatch.server.tls import ServingCertificate
-from tests.kube.mock import JOBS, Script, b64, server
+from tests.kube.mock import JOBS, Script, b64, server, until
 
 HOST = "hook.system.svc"
 
@@ -81,6 +83,30 @@ async def test_the_logs_api_gets_the_authority_too_but_may_be_missing():
     await issuer.look()
 
     assert cluster.objects[API_SERVICES]["spec"] == {"caBundle": b64(cluster.bundle)}
+
+
+async def test_left_to_run_it_comes_to_serve_the_renewed_certificate(monkeypatch):
+    monkeypatch.setattr("multidispatch.server.issuer.LOOK_EVERY", 0.001)
+    old = Issued.create(HOST, None, lifetime=timedelta(days=1))
+    cluster = Cluster(old.data)
+    issuer, served = cluster.replica()
+
+    async with running(issuer.run()):
+        await issuer.ready.wait()
+        await until(lambda: served.expires_at > time.time() + RENEW_BEFORE.total_seconds())
+
+    assert await answers(served, cluster.bundle.removesuffix(old.authority))
+
+
+def test_a_replica_whose_certificate_has_expired_is_not_ready():
+    replica, expired = (
+        Replica(Settings(webhook=False)),
+        Issued.create(HOST, None, lifetime=timedelta(minutes=-1)),
+    )
+
+    replica._certificate.use(expired.certificate, expired.key)
+
+    assert "has expired" in replica._why_not_ready()
 
 
 async def test_at_each_step_of_a_renewal_every_replica_is_trusted():

@@ -60,6 +60,16 @@ async def drain(caller: Caller, name: str, timeout: float) -> None:
     output.done(f"{name} is drained")
 
 
+async def wait_for_no_offers(caller: Caller, name: str, timeout: float) -> None:
+    jobs = Informer(caller.client, WORKLOADS, job_row)
+    try:
+        async with asyncio.timeout(timeout or None), following(jobs) as next_change:
+            while any(name in job.offered_to for job in jobs):
+                await next_change()
+    except TimeoutError:
+        raise CommandError(f"jobs are still offered to {name}. Is the controller running?") from None
+
+
 async def jobs_on(caller: Caller, cluster: str) -> list[JobRow]:
     return [job for job in map(job_row, await caller.client.list_all(WORKLOADS)) if is_on(job, cluster)]
 

@@ -9,6 +9,7 @@ import typer
 from multidispatch.api import names
 from multidispatch.api.joined import Joined
 from multidispatch.api.multikueue import MultiKueueCluster
+from multidispatch.api.permissions import Feature
 from multidispatch.api.resources import (
     MULTIKUEUE_CLUSTERS,
     MULTIKUEUE_CONFIGS,
@@ -102,7 +103,11 @@ class Join:
                 f"the annotation {names.JOINED} on {self.name} cannot be read. Upgrade this command, "
                 "or remove the annotation and give all options anew."
             )
-        return earlier.but(**self.changes)
+        joined = earlier.but(**self.changes)
+        # Features add up, because running jobs may depend on the earlier ones. Naming `core` starts afresh.
+        afresh = "features" in self.changes and Feature.CORE in joined.features
+        features = joined.features if afresh else (*earlier.features, *joined.features)
+        return joined.but(features=tuple(one for one in dict.fromkeys(features) if one is not Feature.CORE))
 
     async def _refuse_a_mix_up(
         self, manager: Caller, clusters: Mapping[str, MultiKueueCluster], identity: str, worker_id: str

@@ -8,7 +8,7 @@ from multidispatch.api.objects import dig
 from multidispatch.api.resources import MULTIKUEUE_CLUSTERS, SECRETS
 from multidispatch.cli import output
 from multidispatch.cli.admin import controls
-from multidispatch.cli.admin.account import Account, WorkerAccess
+from multidispatch.cli.admin.account import NAMESPACE, SERVICE_ACCOUNTS, Account, WorkerAccess
 from multidispatch.cli.admin.configs import delist
 from multidispatch.cli.admin.lookup import find_cluster
 from multidispatch.cli.admin.waits import wait_until_clean, wait_until_reported_clean
@@ -27,15 +27,15 @@ class Leave:
 
     async def apply(self, manager: Caller) -> None:
         cluster, identity = await find_cluster(manager, self.name), await cluster_id(manager.client)
-        if not self.drain and (jobs := await controls.jobs_on(manager, self.name)):
-            raise CommandError(
-                f"{self.name} still has {controls.listed(jobs)}. Move them with --drain, or run "
-                f"`multidispatch cordon {self.name}` and let them finish."
-            )
+        await self._refuse_if_busy(manager)
         # The worker is tried first, so that a wrong context stops no job.
         access = self.access if names.JOINED in cluster.metadata.annotations else None
         if access:
             await self._confirm_worker(access, Joined.of(cluster), identity)
+        if not self.drain:  # A job may have arrived meanwhile, and none must arrive after this look.
+            await controls.cordon(manager, self.name)
+            await controls.wait_for_no_offers(manager, self.name, self.timeout)
+            await self._refuse_if_busy(manager)
         # Even with no jobs: this withdraws offers, and removes the finished jobs that were retained.
         await controls.drain(manager, self.name, self.timeout)
         if access:
@@ -54,12 +54,26 @@ class Leave:
         elif not access:
             output.warn(f"to revoke its tokens, delete ServiceAccount {Account(self.name)} there")
 
+    async def _refuse_if_busy(self, manager: Caller) -> None:
+        if not self.drain and (jobs := await controls.jobs_on(manager, self.name)):
+            raise CommandError(
+                f"{self.name} still has {controls.listed(jobs)}. Move them with --drain, or run "
+                f"`multidispatch cordon {self.name}` and let them finish."
+            )
+
     async def _confirm_worker(self, access: WorkerAccess, joined: Joined, identity: str) -> None:
         try:
             async with access.connect() as worker:
                 if joined.worker and await cluster_id(worker.client) != joined.worker:
                     raise CommandError(f"that context is not the cluster that joined as {self.name}.")
-                await Account(self.name).refuse_if_foreign(worker.client, identity)
+                account = Account(self.name)
+                if not joined.worker and not await worker.client.find(
+                    SERVICE_ACCOUNTS, account.name, NAMESPACE
+                ):
+                    raise CommandError(
+                        f"that context has no ServiceAccount {account}, so it may be another cluster."
+                    )
+                await account.refuse_if_foreign(worker.client, identity)
         except CommandError as error:
             raise CommandError(f"{error} If the worker is gone, pass --keep-account.") from None
 

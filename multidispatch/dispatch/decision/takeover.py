@@ -13,12 +13,15 @@ def inherited_run(seen: Observation, workload: Workload) -> Run | None:
         return None
     site, run = seen.sites[workload.cluster_name], seen.run
     copy = site.copy_of(workload) if site.up else None
-    if run and run.cluster == site.name:
+    if run and run.cluster == workload.cluster_name:
         replaced = copy and copy.uid != run.copy_uid and not (run.copy_uid and copy.source)
         if not replaced:
             return None
     return Run(
-        cluster=site.name, copy_uid=copy.uid if copy else "", check=seen.rules.check, origin=seen.rules.origin
+        cluster=workload.cluster_name,
+        copy_uid=copy.uid if copy else "",
+        check=seen.rules.check,
+        origin=seen.rules.origin,
     )
 
 

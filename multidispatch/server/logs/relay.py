@@ -45,6 +45,7 @@ class Relay:
     ) -> None:
         """Takes up containers as they start, until the job has ended or left the worker."""
         seen: set[tuple[str, str, int]] = set()
+        put_off: set[tuple[str, str, int]] = set()
         active: set[Container] = set()
         one_ended = asyncio.Event()
 
@@ -52,10 +53,13 @@ class Relay:
             try:
                 with slot():
                     await self._copy(container)
+                one_ended.set()
             except RefusedError as error:
-                await self.report(error, container.prefix)
+                seen.remove(container.instance)  # The next look tries it again.
+                if container.instance not in put_off:
+                    put_off.add(container.instance)
+                    await self.report(error, container.prefix)
             active.remove(container)
-            one_ended.set()
 
         async with asyncio.TaskGroup() as group:
             while found:
@@ -82,10 +86,18 @@ class Relay:
             async with aclosing(self._worker.stream(path, query, patience=patience)) as chunks:
                 async for lines in whole_lines(chunks):
                     await self._send(prefix, lines)
-        except NotFoundError:
-            pass  # The Pod has just been deleted.
         except KubeError as error:
-            await self.report(error, container.prefix)
+            if not (isinstance(error, NotFoundError) and await self._is_gone(container)):
+                await self.report(error, container.prefix)
+
+    async def _is_gone(self, container: Container) -> bool:
+        """A 404 may also be about its node."""
+        try:
+            return not await self._worker.list_all(
+                PODS, self._namespace, fields=f"metadata.name={container.pod}"
+            )
+        except KubeError:
+            return False
 
     async def report(self, error: object, prefix: bytes = b"") -> None:
         """The status line is long gone, so a failure becomes a line of the log."""

@@ -9,7 +9,7 @@ from http import HTTPStatus
 
 from multidispatch.api import names
 from multidispatch.api.multikueue import ClusterProfile, KubeconfigSecret, MultiKueueCluster
-from multidispatch.api.objects import dig
+from multidispatch.api.objects import dig, true_conditions
 from multidispatch.api.record import Source
 from multidispatch.api.resources import CLUSTER_PROFILES, MULTIKUEUE_CLUSTERS, SECRETS, WORKLOADS, Json
 from multidispatch.api.settings import Settings
@@ -62,7 +62,13 @@ class Runs:
             raise RefusedError(HTTPStatus.BAD_REQUEST, why_unknown(workload.job.kind))
         if (run := workload.record.run) is None:
             message = f"{workload.job} is not on a worker; `multidispatch explain` says why"
-            raise RefusedError(HTTPStatus.NOT_FOUND if workload.finished else NOT_YET, message)
+            # A Workload that is admitted and has no record runs on the manager, or under another dispatcher.
+            hopeless = (
+                workload.finished
+                or not workload.active
+                or ("Admitted" in true_conditions(raw) and not workload.record.attempts)
+            )
+            raise RefusedError(HTTPStatus.NOT_FOUND if hopeless else NOT_YET, message)
         try:
             endpoint = await self._endpoint(run.cluster)
         except UnusableClusterError:
