@@ -49,6 +49,7 @@ async def test_retry_moves_the_job_and_the_stale_copy_goes_when_the_worker_retur
     await job.end(winner)
     assert await job.wait_finished() == "Succeeded"
     assert job.runs() == [lost.name, winner.name]
+    assert world.witness.overlaps(world.namespace) == {"job"}  # The one exception, and the witness sees it.
 
 
 async def test_wait_holds_the_job_through_an_eviction_and_a_restart_until_an_admin_releases_it(world):

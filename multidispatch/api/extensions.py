@@ -15,7 +15,9 @@ def load_entry_points(group: str, is_valid: Callable[[object], bool], expected: 
         try:
             loaded.append(entry.load())
         except Exception as error:
-            raise ExtensionError(f"cannot load the plug-in {entry.value}: {error!r}; repair or uninstall it") from error
+            raise ExtensionError(
+                f"cannot load the plug-in {entry.value}: {error!r}; repair or uninstall it"
+            ) from error
         if not is_valid(loaded[-1]):
             raise ExtensionError(f"the plug-in {entry.value} in {group} must be {expected}")
     return tuple(loaded)

@@ -45,7 +45,9 @@ def satisfies(labels: Mapping[str, str], key: str, operator: str, values: tuple[
 
 class LabelSelector(StrictModel):
     match_labels: dict[str, Text] = Field(default_factory=dict, description="Labels that must all be there.")
-    match_expressions: tuple[Requirement, ...] = Field((), max_length=20, description="Tests that must all pass.")
+    match_expressions: tuple[Requirement, ...] = Field(
+        (), max_length=20, description="Tests that must all pass."
+    )
 
     def matches(self, labels: Mapping[str, str]) -> bool:
         return self.match_labels.items() <= labels.items() and all(
@@ -57,13 +59,21 @@ class LabelSelector(StrictModel):
         requirements = []
         for term in map(str.strip, re.split(r",(?![^(]*\))", text)):
             if not (found := _TERM.fullmatch(term)):
-                raise ValueError(f"{term[:80]!r} is not a selector term like gpu=h100, !spot or zone in (a,b)")
+                raise ValueError(
+                    f"{term[:80]!r} is not a selector term like gpu=h100, !spot or zone in (a,b)"
+                )
             values = re.split(r"\s*,\s*", found["values"]) if found["word"] else [found["value"] or ""]
-            operator = {None: "Exists", "!=": "NotIn", "notin": "NotIn"}.get(found["sign"] or found["word"], "In")
+            operator = {None: "Exists", "!=": "NotIn", "notin": "NotIn"}.get(
+                found["sign"] or found["word"], "In"
+            )
             requirements.append(
                 {"key": found["absent"], "operator": "DoesNotExist"}
                 if found["absent"]
-                else {"key": found["key"], "operator": operator, "values": () if operator == "Exists" else values}
+                else {
+                    "key": found["key"],
+                    "operator": operator,
+                    "values": () if operator == "Exists" else values,
+                }
             )
         if len(requirements) > 20:
             raise ValueError("a selector may have at most 20 terms")

@@ -22,7 +22,11 @@ class Capacity:
     def __init__(self, connection: Connection, on_change: Callable[[], None]) -> None:
         self._inventory = inventory = connection.inventory
         self._queues = Queues(
-            inventory.local_queues, inventory.cluster_queues, inventory.flavors, inventory.cohorts, inventory.namespaces
+            inventory.local_queues,
+            inventory.cluster_queues,
+            inventory.flavors,
+            inventory.cohorts,
+            inventory.namespaces,
         )
         self._ledger = Ledger()
         self._estimates: dict[tuple[Demand, str | None], Estimate] = {}
@@ -34,7 +38,9 @@ class Capacity:
 
     def estimate(self, demand: Demand, new_queue: str | None) -> Estimate:
         if (found := self._estimates.get((demand, new_queue))) is None:
-            found = estimate(demand, self._queues, self._ledger, new_queue) if self._inventory.readable else BLIND
+            found = (
+                estimate(demand, self._queues, self._ledger, new_queue) if self._inventory.readable else BLIND
+            )
             if len(self._estimates) >= MAX_CACHED:
                 self._estimates.clear()
             self._estimates[demand, new_queue] = found
@@ -66,7 +72,7 @@ class Capacity:
             if before:
                 self._ledger.release(before, time.time())
             if after:
-                # A copy found by a list is in the queue's status already, and must not look like someone else's.
+                # A listed copy is in the queue's status already, and must not pass for someone else's.
                 queue = None if change.listed else self._queues.cluster.get(after.queue)
                 self._ledger.reserve(after, queue, time.time())
             self._changed()

@@ -11,7 +11,10 @@ MAX_DEPTH = 20
 
 class QuotaTree:
     def __init__(
-        self, queues: Iterable[ClusterQueue], cohorts: Iterable[Cohort], used: Callable[[ClusterQueue, Slot], int]
+        self,
+        queues: Iterable[ClusterQueue],
+        cohorts: Iterable[Cohort],
+        used: Callable[[ClusterQueue, Slot], int],
     ) -> None:
         self._used = used
         self._cohorts = {cohort.name: cohort for cohort in cohorts}

@@ -93,10 +93,19 @@ def estimate(demand: Demand, queues: Queues, ledger: Ledger, new_queue: str | No
             lacking = taken
             continue
         reason = f"not enough free quota for {lacking}" if fit is Fit.FULL else ""
-        if not reason and queue.queueing_strategy == "StrictFIFO" and queue.pending > ledger.open_offers(name):
+        if (
+            not reason
+            and queue.queueing_strategy == "StrictFIFO"
+            and queue.pending > ledger.open_offers(name)
+        ):
             fit, reason = Fit.FULL, "earlier jobs are waiting in a StrictFIFO queue"
-        shares = (1 - (free(slot) - amount) / (queue.quotas[slot].nominal_quota or 1) for slot, amount in taken.items())
-        return Estimate(fit, reason, Usage(name, tuple(taken.items())), max(shares, default=0), backlog, queue.preempts)
+        shares = (
+            1 - (free(slot) - amount) / (queue.quotas[slot].nominal_quota or 1)
+            for slot, amount in taken.items()
+        )
+        return Estimate(
+            fit, reason, Usage(name, tuple(taken.items())), max(shares, default=0), backlog, queue.preempts
+        )
     return Estimate(Fit.NEVER, f"no flavor that suits the job has enough quota for {lacking}")
 
 
@@ -122,7 +131,9 @@ def _assign(
             if "pods" in group.covered_resources:
                 wanted["pods"] = pod_set.pods * 1000
             if amounts := {name: wanted.pop(name) for name in group.covered_resources if name in wanted}:
-                choice = _first_flavor(pod_set, amounts, group, flavors, lambda slot: available(slot) - taken[slot])
+                choice = _first_flavor(
+                    pod_set, amounts, group, flavors, lambda slot: available(slot) - taken[slot]
+                )
                 if isinstance(choice, str):
                     return choice
                 taken.update(choice)
@@ -132,14 +143,22 @@ def _assign(
 
 
 def _first_flavor(
-    pod_set: PodSet, amounts: dict[str, int], group: ResourceGroup, flavors: Cache[ResourceFlavor], left: Available
+    pod_set: PodSet,
+    amounts: dict[str, int],
+    group: ResourceGroup,
+    flavors: Cache[ResourceFlavor],
+    left: Available,
 ) -> dict[Slot, int] | str:
     lacking = list(amounts)
     for quotas in group.flavors:
         flavor = flavors.get(quotas.name)
         if flavor is None or pod_set.accepts(flavor):
             covered = {quota.name for quota in quotas.resources}
-            short = [name for name, amount in amounts.items() if name not in covered or amount > left((quotas.name, name))]
+            short = [
+                name
+                for name, amount in amounts.items()
+                if name not in covered or amount > left((quotas.name, name))
+            ]
             if not short:
                 return {(quotas.name, name): amount for name, amount in amounts.items()}
             lacking = min(lacking, short, key=len)

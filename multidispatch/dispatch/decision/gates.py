@@ -9,7 +9,11 @@ from multidispatch.dispatch.observation import Observation
 
 def open_a_gate(seen: Observation, workload: Workload, interval: float, plan: Plan) -> None:
     copies = [(site, copy) for site in seen.sites.values() if (copy := site.copy_of(workload))]
-    blocked = [(copy.blocked_at, site.name, copy) for site, copy in copies if site.up and copy.blocked_at and not copy.gate_opened_at]
+    blocked = [
+        (copy.blocked_at, site.name, copy)
+        for site, copy in copies
+        if site.up and copy.blocked_at and not copy.gate_opened_at
+    ]
     if not blocked:
         return
     due = max(copy.gate_opened_at or 0 for _, copy in copies) + interval
@@ -18,5 +22,9 @@ def open_a_gate(seen: Observation, workload: Workload, interval: float, plan: Pl
         return
     _, cluster, copy = min(blocked)
     opened = {"name": names.MULTIKUEUE, "position": "Open", "lastTransitionTime": timestamp(seen.now)}
-    others = [one for one in dig(copy.packed.unpack(), "status.preemptionGates", ()) if one["name"] != names.MULTIKUEUE]
+    others = [
+        one
+        for one in dig(copy.packed.unpack(), "status.preemptionGates", ())
+        if one["name"] != names.MULTIKUEUE
+    ]
     plan.on(cluster, Update(copy, {"status": {"preemptionGates": [*others, opened]}}, subresource="status"))
