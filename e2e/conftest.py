@@ -35,7 +35,8 @@ def pytest_collection_modifyitems(config, items):
         config.hook.pytest_deselected(items=deselected)
         items[:] = [item for item in items if item not in deselected]
     # Tests that start a sandbox of their own go first, so that two never run at once.
-    items.sort(key=lambda item: "fleet" in item.fixturenames)
+    # Those that add the job frameworks go last, because a dozen more kinds slow every restart down.
+    items.sort(key=lambda item: ("fleet" in item.fixturenames, "frameworks" in item.fixturenames))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -39,7 +39,7 @@ async def scrape(controller):
 @pytest.mark.sandbox
 async def test_queries_match_a_real_scrape(world, tmp_path):
     _, spare = await world.set_up(4, 4)
-    await world.submit()
+    await (await world.submit()).wait_running()
     controller = world.controller
     await eventually(lambda: controller.metric("multidispatch_status_lag_seconds_count"), "a mirrored status")
     assert await controller.metric("multidispatch_jobs", state="running", cluster="worker-1") == 1
