@@ -16,7 +16,8 @@ OLDEST_GO = (1, 26)
 PINNED_GO = {"go-nocgo": "1.26.3"}
 PROGRESS_SECONDS = 15
 # Every build has the same flags, so that all share compiled packages in Go's cache.
-BUILD_FLAGS = ("-v", "-ldflags=-s -w")
+# They leave out debugging information only: the code is optimized as in a release.
+BUILD_FLAGS = ("-v", "-gcflags=all=-dwarf=false", "-ldflags=-s -w")
 # Collecting garbage less often makes the compiler faster, for some more memory.
 ENVIRONMENT = {"CGO_ENABLED": "0", "GOGC": "400", "GOWORK": "off"}
 
