@@ -66,7 +66,7 @@ class SandboxFleet:
         return [*admins, *self._tokens.values()]
 
 
-async def _register_webhooks(sandbox):
+async def register_webhooks(sandbox):
     mutating = registration.mutating_webhook("jobs", (*BUILT_IN, *POD_BASED))
     for resource, webhook, path in (
         (MUTATING_WEBHOOKS, mutating | {"failurePolicy": "Ignore"}, registration.MUTATE_PATH),
@@ -80,7 +80,7 @@ async def _register_webhooks(sandbox):
 async def sandbox_fleet(folder, workers=3):
     async with Sandbox(folder, workers=workers) as sandbox:
         await install_crds(sandbox.manager, crds())
-        await _register_webhooks(sandbox)
+        await register_webhooks(sandbox)
         tokens = {worker.name: await roles.set_up_worker(worker) for worker in sandbox.workers}
         tokens[sandbox.manager.name] = await roles.set_up_manager(sandbox.manager)
         fleet = SandboxFleet(sandbox, tokens)

@@ -1,0 +1,1 @@
+"""The benchmarks. docs/performance.md explains them and holds their figures."""
