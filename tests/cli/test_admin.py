@@ -4,7 +4,7 @@ from multidispatch.api.joined import Joined
 from multidispatch.cli.admin.account import Account
 from multidispatch.cli.admin.check.findings import Findings
 from multidispatch.cli.admin.check.kueue import judge_version
-from multidispatch.cli.admin.check.worker import judge_expiry
+from multidispatch.cli.admin.check.worker_credentials import judge_expiry
 from multidispatch.kube.errors import ForbiddenError
 
 DAY, NOW = 86400, 1_800_000_000

@@ -1,9 +1,7 @@
 """The controller's account on a worker."""
 
 from collections.abc import Iterable
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -15,7 +13,6 @@ from multidispatch.api.permissions import Feature
 from multidispatch.api.resources import NAMESPACES, Json, Resource
 from multidispatch.api.settings import Settings
 from multidispatch.cli.admin.objects import resource_of
-from multidispatch.cli.connect import Caller, connect
 from multidispatch.cli.errors import CommandError, UsageError
 from multidispatch.dispatch.permissions import WorkerRules, worker_rules
 from multidispatch.fleet.renewal import own_token_rule
@@ -30,24 +27,6 @@ ROLES = Resource(f"{RBAC}/v1", "Role", "roles")
 ROLE_BINDINGS = Resource(f"{RBAC}/v1", "RoleBinding", "rolebindings")
 CLUSTER_ROLES = Resource(f"{RBAC}/v1", "ClusterRole", "clusterroles")
 CLUSTER_ROLE_BINDINGS = Resource(f"{RBAC}/v1", "ClusterRoleBinding", "clusterrolebindings")
-
-
-@dataclass(frozen=True)
-class WorkerAccess:
-    """How the admin reaches the worker."""
-
-    kubeconfig: Path | None
-    context: str | None
-
-    @classmethod
-    def of(
-        cls, cluster: str, file: Path | None, context: str | None, managers_file: Path | None
-    ) -> "WorkerAccess":
-        return cls(file or managers_file, context or (None if file else cluster))
-
-    def connect(self) -> AbstractAsyncContextManager[Caller]:
-        hint = "Name the worker with --worker-context or --worker-kubeconfig."
-        return connect(self.kubeconfig, self.context, role="the worker", hint=hint)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,10 @@
 """Each control is an annotation that the controller acts on, so it lasts whatever becomes of the command."""
 
-import asyncio
 import sys
 
 import typer
 
 from multidispatch.api import names
-from multidispatch.api.duration import format_duration
 from multidispatch.api.resources import (
     ADMISSION_CHECKS,
     MULTIKUEUE_CLUSTERS,
@@ -17,11 +15,10 @@ from multidispatch.api.resources import (
 )
 from multidispatch.cli import output
 from multidispatch.cli.admin.lookup import find_checks, find_cluster
+from multidispatch.cli.admin.worker_jobs import wait_until_drained
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError, UsageError
-from multidispatch.cli.following import following
 from multidispatch.cli.targets import Target, find_workloads
-from multidispatch.kube.informer import Informer
 from multidispatch.overview.clusters import cluster_row
 from multidispatch.overview.jobs import PLACED, JobRow, State, job_row
 
@@ -42,44 +39,8 @@ async def drain(caller: Caller, name: str, timeout: float) -> None:
     await find_cluster(caller, name)
     await _annotate(caller, MULTIKUEUE_CLUSTERS, name, {names.DRAIN: "true"})
     output.done(f"{name} is closed to new jobs")
-    if not timeout:
-        return
-    jobs, left = Informer(caller.client, WORKLOADS, job_row), ""
-    try:
-        async with asyncio.timeout(timeout), following(jobs) as next_change:
-            while there := [job for job in jobs if is_on(job, name) or name in job.offered_to]:
-                if left != (left := listed(there)):
-                    output.waiting(f"waiting for {left}")
-                await next_change()
-    except TimeoutError:
-        lost = any(job.state is State.LOST and job.cluster == name for job in jobs)
-        fix = "It is unreachable; see `multidispatch release`" if lost else "Run this again to keep waiting"
-        raise CommandError(
-            f"after {format_duration(timeout)}, {name} still has {left or 'jobs'}. The drain goes on. {fix}."
-        ) from None
-    output.done(f"{name} is drained")
-
-
-async def wait_for_no_offers(caller: Caller, name: str, timeout: float) -> None:
-    jobs = Informer(caller.client, WORKLOADS, job_row)
-    try:
-        async with asyncio.timeout(timeout or None), following(jobs) as next_change:
-            while any(name in job.offered_to for job in jobs):
-                await next_change()
-    except TimeoutError:
-        raise CommandError(f"jobs are still offered to {name}. Is the controller running?") from None
-
-
-async def jobs_on(caller: Caller, cluster: str) -> list[JobRow]:
-    return [job for job in map(job_row, await caller.client.list_all(WORKLOADS)) if is_on(job, cluster)]
-
-
-def is_on(job: JobRow, cluster: str) -> bool:
-    return job.cluster == cluster and job.state in PLACED
-
-
-def listed(jobs: list[JobRow]) -> str:
-    return f"{output.count(len(jobs), 'job')}: {output.some(f'{job.namespace}/{job.name}' for job in jobs)}"
+    if timeout:
+        await wait_until_drained(caller, name, timeout)
 
 
 async def set_paused(caller: Caller, name: str | None, *, paused: bool) -> None:

@@ -20,12 +20,13 @@ from multidispatch.api.resources import (
 )
 from multidispatch.cli import output
 from multidispatch.cli.admin import account
-from multidispatch.cli.admin.account import Account, WorkerAccess
+from multidispatch.cli.admin.account import Account
 from multidispatch.cli.admin.configs import choose_config, enlist
-from multidispatch.cli.admin.controls import jobs_on, listed
 from multidispatch.cli.admin.lookup import checks_using, list_clusters, queues_behind
 from multidispatch.cli.admin.objects import create_missing, print_objects, starter_queues
 from multidispatch.cli.admin.waits import wait_for_queues, wait_until_active
+from multidispatch.cli.admin.worker_access import WorkerAccess
+from multidispatch.cli.admin.worker_jobs import jobs_on, listed
 from multidispatch.cli.admin.worker_secret import cluster_section, secret_name, worker_secret
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError

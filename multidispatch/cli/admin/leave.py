@@ -8,10 +8,12 @@ from multidispatch.api.objects import dig
 from multidispatch.api.resources import MULTIKUEUE_CLUSTERS, SECRETS
 from multidispatch.cli import output
 from multidispatch.cli.admin import controls
-from multidispatch.cli.admin.account import NAMESPACE, SERVICE_ACCOUNTS, Account, WorkerAccess
+from multidispatch.cli.admin.account import NAMESPACE, SERVICE_ACCOUNTS, Account
 from multidispatch.cli.admin.configs import delist
 from multidispatch.cli.admin.lookup import find_cluster
 from multidispatch.cli.admin.waits import wait_until_clean, wait_until_reported_clean
+from multidispatch.cli.admin.worker_access import WorkerAccess
+from multidispatch.cli.admin.worker_jobs import jobs_on, listed, wait_for_no_offers
 from multidispatch.cli.admin.worker_secret import secret_name
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError
@@ -34,7 +36,7 @@ class Leave:
             await self._confirm_worker(access, Joined.of(cluster), identity)
         if not self.drain:  # A job may have arrived meanwhile, and none must arrive after this look.
             await controls.cordon(manager, self.name)
-            await controls.wait_for_no_offers(manager, self.name, self.timeout)
+            await wait_for_no_offers(manager, self.name, self.timeout)
             await self._refuse_if_busy(manager)
         # Even with no jobs: this withdraws offers, and removes the finished jobs that were retained.
         await controls.drain(manager, self.name, self.timeout)
@@ -55,9 +57,9 @@ class Leave:
             output.warn(f"to revoke its tokens, delete ServiceAccount {Account(self.name)} there")
 
     async def _refuse_if_busy(self, manager: Caller) -> None:
-        if not self.drain and (jobs := await controls.jobs_on(manager, self.name)):
+        if not self.drain and (jobs := await jobs_on(manager, self.name)):
             raise CommandError(
-                f"{self.name} still has {controls.listed(jobs)}. Move them with --drain, or run "
+                f"{self.name} still has {listed(jobs)}. Move them with --drain, or run "
                 f"`multidispatch cordon {self.name}` and let them finish."
             )
 

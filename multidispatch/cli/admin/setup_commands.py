@@ -136,9 +136,10 @@ def join(
       multidispatch join lab --job-namespace research --feature pod-kinds
     """
     from multidispatch.cli import values
-    from multidispatch.cli.admin.account import WorkerAccess, external_kinds
+    from multidispatch.cli.admin.account import external_kinds
     from multidispatch.cli.admin.join import Join
     from multidispatch.cli.admin.lookup import beside_controller
+    from multidispatch.cli.admin.worker_access import WorkerAccess
     from multidispatch.kube.tokens import SHORTEST_LIFE
 
     if job_namespace and all_namespaces:
@@ -188,9 +189,9 @@ def leave(
       multidispatch leave west --drain --worker-kubeconfig west.yaml
     """
     from multidispatch.cli import values
-    from multidispatch.cli.admin.account import WorkerAccess
     from multidispatch.cli.admin.leave import Leave
     from multidispatch.cli.admin.lookup import beside_controller
+    from multidispatch.cli.admin.worker_access import WorkerAccess
 
     if not (limit := values.seconds(timeout, "--timeout")):
         raise UsageError("--timeout must be more than 0: a worker cannot leave before its jobs have")

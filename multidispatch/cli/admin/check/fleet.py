@@ -3,10 +3,11 @@
 import asyncio
 
 from multidispatch.api.resources import ADMISSION_CHECKS
-from multidispatch.cli.admin.check.controller import check_controller, check_webhooks
+from multidispatch.cli.admin.check.controller import check_controller
 from multidispatch.cli.admin.check.findings import Finding, Findings
 from multidispatch.cli.admin.check.kueue import check_kueue
 from multidispatch.cli.admin.check.layout import Layout
+from multidispatch.cli.admin.check.webhooks import check_webhooks
 from multidispatch.cli.admin.check.wiring import check_wiring
 from multidispatch.cli.admin.check.worker import check_worker
 from multidispatch.cli.admin.lookup import find_checks
