@@ -28,7 +28,8 @@ def print_runs(title, runs, note=""):
     table = Table("", *runs, box=box.MARKDOWN)
     for measure in dict.fromkeys(name for column in runs.values() for name in column[0]):
         cells = (
-            spread([run[measure] for run in column]) if measure in column[0] else "" for column in runs.values()
+            spread([run[measure] for run in column]) if measure in column[0] else ""
+            for column in runs.values()
         )
         table.add_row(measure, *cells)
     Console(width=200, markup=False, highlight=False).print(title, table, note, sep="\n")

@@ -52,7 +52,9 @@ async def _compare_on(size, jobs, repeats):
             for name in [*runs] * repeats:
                 await _switch_to(fleet, name)
                 runs[name].append(await _measure(fleet, name, jobs))
-                report(f"{name}, {size} workers: { ({key: round(x, 3) for key, x in runs[name][-1].items()}) }")
+                report(
+                    f"{name}, {size} workers: { ({key: round(x, 3) for key, x in runs[name][-1].items()}) }"
+                )
     return runs
 
 

@@ -30,12 +30,15 @@ class Timeline:
         return finished and not any(any(informer) for informer in self._remote)
 
     def time_to_dispatch(self, jobs):
-        return statistics.median(self._on_workers[job, "created"] - self._on_manager[job, "quota"] for job in jobs)
+        return statistics.median(
+            self._on_workers[job, "created"] - self._on_manager[job, "quota"] for job in jobs
+        )
 
     def status_lag(self, jobs):
         """A step that the manager never showed counts until the job's result replaced it."""
         return statistics.median(
-            self._on_manager.get((job, step), self._on_manager[job, "succeeded"]) - self._on_workers[job, step]
+            self._on_manager.get((job, step), self._on_manager[job, "succeeded"])
+            - self._on_workers[job, step]
             for job in jobs
             for step in MIRRORED
             if (job, step) in self._on_workers

@@ -45,7 +45,11 @@ class Cluster:
         metadata = body["metadata"]
         is_new = "uid" not in metadata
         if is_new:
-            metadata |= {"uid": str(uuid.uuid4()), "creationTimestamp": timestamp(time.time()), "generation": 1}
+            metadata |= {
+                "uid": str(uuid.uuid4()),
+                "creationTimestamp": timestamp(time.time()),
+                "generation": 1,
+            }
         stored = self.collections[plural].objects[_key_of(body)] = self._encode(body)
         return self._announce(plural, b"ADDED" if is_new else b"MODIFIED", stored)
 
@@ -86,7 +90,11 @@ def with_managed_fields(plural, stored):
 def _fields(value):
     if isinstance(value, list):
         return {f'k:{{"name":"{position}"}}': _fields(entry) for position, entry in enumerate(value)}
-    return {".": {}} | {f"f:{key}": _fields(one) for key, one in value.items()} if isinstance(value, dict) else {}
+    return (
+        {".": {}} | {f"f:{key}": _fields(one) for key, one in value.items()}
+        if isinstance(value, dict)
+        else {}
+    )
 
 
 def _key_of(body):

@@ -28,7 +28,9 @@ DISCOVERY = orjson.dumps(
         "items": [
             {
                 "metadata": {"name": one.group},
-                "versions": [{"version": one.api_version.partition("/")[2], "resources": [{"resource": one.plural}]}],
+                "versions": [
+                    {"version": one.api_version.partition("/")[2], "resources": [{"resource": one.plural}]}
+                ],
             }
             for one in SERVED
         ]
@@ -58,7 +60,9 @@ class Server:
         else:
             status, answer = _change(request, cluster, plural, name, namespace, body and orjson.loads(body))
         await asyncio.sleep(cluster.latency / 2)
-        return web.Response(status=status, body=answer, headers={"ETag": "1"}, content_type="application/json")
+        return web.Response(
+            status=status, body=answer, headers={"ETag": "1"}, content_type="application/json"
+        )
 
     def _page(self, cluster, plural, query):
         """Selectors are ignored: a simulated cluster holds nothing that they would leave out."""
