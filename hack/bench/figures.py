@@ -7,6 +7,9 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+WORKER_REQUESTS = "Worker requests per job"
+MANAGER_WRITES = "Our writes to the manager per job"
+
 
 def cpu_seconds(*pids):
     """User and system time so far."""

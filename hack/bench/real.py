@@ -9,15 +9,13 @@ from e2e.harness.audit import Audit
 from e2e.harness.fleet import register_webhooks, sandbox_fleet
 from e2e.harness.waiting import eventually
 from e2e.harness.world import World
-from hack.bench.figures import cpu_seconds, print_runs
+from hack.bench.figures import MANAGER_WRITES, WORKER_REQUESTS, cpu_seconds, print_runs
 from hack.bench.timeline import Timeline
 from multidispatch.api.resources import MUTATING_WEBHOOKS
 from multidispatch.kube.tasks import running
 from multidispatch.sandbox.cache import report
 
 OURS, BUILT_IN = "multidispatch", "built-in"
-WORKER_REQUESTS = "Worker requests per job"
-MANAGER_WRITES = "Our writes to the manager per job"
 FLEET_CPU = "Fleet CPU per job, s"
 DEFAULTS = {
     "workerLostTimeout": "15m",

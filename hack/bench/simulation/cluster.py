@@ -53,9 +53,18 @@ class Cluster:
         stored = self.collections[plural].objects[_key_of(body)] = self._encode(body)
         return self._announce(plural, b"ADDED" if is_new else b"MODIFIED", stored)
 
-    def remove(self, plural, body):
-        del self.collections[plural].objects[_key_of(body)]
-        self._announce(plural, b"DELETED", self._encode(body))
+    def edit(self, plural, name, namespace, patch):
+        """A merge patch. Returns the result, or None if the object is gone."""
+        if old := self.get(plural, name, namespace):
+            self.put(plural, new := merged(old, patch))
+            return new
+        return None
+
+    def remove(self, plural, name, namespace=""):
+        if body := self.get(plural, name, namespace):
+            del self.collections[plural].objects[namespace, name]
+            self._announce(plural, b"DELETED", self._encode(body))
+        return body
 
     def expire_watches(self):
         """As after a compaction in etcd: every client must list again."""
@@ -76,6 +85,14 @@ class Cluster:
         for watch in collection.watches:
             watch.put_nowait((time.monotonic() + self.latency / 2, line))
         return sent
+
+
+def merged(old, patch):
+    if not isinstance(patch, dict):
+        return patch
+    old = old if isinstance(old, dict) else {}
+    both = old | {key: merged(old.get(key), value) for key, value in patch.items()}
+    return {key: value for key, value in both.items() if value is not None}
 
 
 def with_managed_fields(plural, stored):

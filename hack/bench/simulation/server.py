@@ -7,7 +7,7 @@ from contextlib import suppress
 import orjson
 from aiohttp import web
 
-from hack.bench.simulation.cluster import KEPT_EVENTS, with_managed_fields
+from hack.bench.simulation.cluster import KEPT_EVENTS, merged, with_managed_fields
 from multidispatch.api import resources
 
 SERVED = (
@@ -100,20 +100,12 @@ def _change(request, cluster, plural, name, namespace, body):
         return 200, orjson.dumps(old)
     if request.method == "DELETE":
         new, answer = None, b'{"status":"Success"}'
-        cluster.remove(plural, old)
+        cluster.remove(plural, name, namespace)
     else:
-        new = body if old is None else old | {"status": body["status"]} if applies else _merged(old, body)
+        new = body if old is None else old | {"status": body["status"]} if applies else merged(old, body)
         answer = cluster.put(plural, new)
     cluster.on_write(plural, old, new)
     return 200, answer
-
-
-def _merged(old, patch):
-    if not isinstance(patch, dict):
-        return patch
-    old = old if isinstance(old, dict) else {}
-    merged = old | {key: _merged(old.get(key), value) for key, value in patch.items()}
-    return {key: value for key, value in merged.items() if value is not None}
 
 
 async def _watch(request, cluster, collection):

@@ -1,0 +1,96 @@
+"""Short jobs that pass through a simulated fleet as fast as the controller can take them."""
+
+import asyncio
+import re
+import time
+from contextlib import asynccontextmanager
+
+import psutil
+
+from hack.bench.figures import MANAGER_WRITES, WORKER_REQUESTS
+from hack.bench.simulation.fleet import SimulatedFleet
+from multidispatch.kube.tasks import running
+
+OUR_CPU = "Our CPU per job, ms"
+IN_FLIGHT = 800
+RUN_FOR = "2s"
+"""Long enough that each job is mirrored as running, and not only as finished."""
+KEEP_ALIVE_OVER = 75
+
+
+@asynccontextmanager
+async def _fleet(workers, latency, room=3):
+    cpus = {"worker_cpus": room * IN_FLIGHT, "manager_cpus": IN_FLIGHT}
+    async with SimulatedFleet(workers, latency=latency, **cpus) as fleet:
+        await fleet.start_controller()
+        await fleet.until_quiet()
+        yield fleet
+
+
+async def _pass_through(fleet, count):
+    """Each job that ends makes way for the next."""
+    tickets = iter(range(count))
+
+    async def submit(position):
+        await asyncio.sleep(4 * position / IN_FLIGHT)  # Or they would move as one wave.
+        for _ in tickets:
+            await fleet.run_job(RUN_FOR)
+
+    await asyncio.gather(*map(submit, range(IN_FLIGHT)))
+
+
+async def sustained(workers, latency, jobs, room=3):
+    """`room` is the workers' quota over the manager's."""
+    async with _fleet(workers, latency, room) as fleet:
+        fleet.take_requests()
+        started, cpu = time.monotonic(), fleet.cpu_seconds()
+        await _pass_through(fleet, jobs)
+        seconds = time.monotonic() - started
+        await asyncio.sleep(2)  # The last jobs are still to be deleted.
+        cpu, (to_manager, to_workers) = fleet.cpu_seconds() - cpu, fleet.take_requests()
+    return {
+        WORKER_REQUESTS: sum(count for (_, plural), count in to_workers.items() if plural) / jobs,
+        MANAGER_WRITES: (to_manager["PATCH", "workloads"] + to_manager["PATCH", "jobs"]) / jobs,
+        OUR_CPU: 1000 * cpu / jobs,
+        "Jobs per second of our CPU": jobs / cpu,
+        "Jobs per second": jobs / seconds,
+    }
+
+
+async def one_frozen(workers, latency, seconds=20):
+    async with _fleet(workers, latency) as fleet, running(_pass_through(fleet, 10**9)):
+
+        async def rate():
+            before = fleet.manager.finished
+            await asyncio.sleep(seconds)
+            return (fleet.manager.finished - before) / seconds
+
+        await asyncio.sleep(10)
+        healthy = await rate()
+        fleet.workers[0].cluster.thawed.clear()
+        frozen = await rate()
+    return {
+        "Jobs per second before": healthy,
+        "Jobs per second with one worker frozen": frozen,
+        "Share kept, %": 100 * frozen / healthy,
+    }
+
+
+async def soak(workers, latency, jobs):
+    """Returns what the controller holds when idle: at first, after a tenth of the jobs, and after all."""
+    async with _fleet(workers, latency) as fleet:
+        levels = {"At first": await _levels(fleet)}
+        for count in (jobs // 10, jobs - jobs // 10):
+            await _pass_through(fleet, count)
+            await asyncio.sleep(KEEP_ALIVE_OVER)
+            levels[f"After {fleet.manager.finished:,} jobs"] = await _levels(fleet)
+    return levels
+
+
+async def _levels(fleet):
+    tasks = re.search(r"^multidispatch_tasks (\S+)", await fleet.get("/metrics"), re.MULTILINE)
+    return {
+        "Memory, MB": fleet.megabytes(),
+        "Tasks": float(tasks[1]),
+        "Descriptors": psutil.Process(fleet.controller.pid).num_fds(),
+    }
