@@ -1,1 +1,1 @@
-"""What we serve over HTTP: webhooks, probes and metrics."""
+"""What we serve over HTTP: webhooks, probes, metrics, the logs API and the dashboard."""

@@ -25,11 +25,26 @@ async def serving(
     *,
     streams: bool = False,
 ) -> AsyncIterator[None]:
-    """With `streams`, a handler is cancelled when its client goes away."""
+    """`listening`, for routes that need no middleware."""
     application = web.Application(client_max_size=MAX_BODY_BYTES)
     application.add_routes(routes)
+    async with listening(application, address, setting, tls, streams=streams):
+        yield
+
+
+@asynccontextmanager
+async def listening(
+    application: web.Application,
+    address: Address,
+    setting: str,
+    tls: ssl.SSLContext | None = None,
+    *,
+    streams: bool = False,
+    shutdown_timeout: float = SHUTDOWN_TIMEOUT,
+) -> AsyncIterator[int]:
+    """Gives the port. With `streams`, a handler is cancelled when its client goes away."""
     runner = web.AppRunner(
-        application, access_log=None, shutdown_timeout=SHUTDOWN_TIMEOUT, handler_cancellation=streams
+        application, access_log=None, shutdown_timeout=shutdown_timeout, handler_cancellation=streams
     )
     await runner.setup()
     try:
@@ -39,6 +54,6 @@ async def serving(
             raise ServerError(
                 f"cannot listen on {address.host}:{address.port}: {error.strerror}. Choose another {setting}"
             ) from None
-        yield
+        yield runner.addresses[0][1]
     finally:
         await runner.cleanup()

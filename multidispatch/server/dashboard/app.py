@@ -10,12 +10,13 @@ from aiohttp import web
 
 from multidispatch.api.logs import LogOptions
 from multidispatch.api.objects import one_line
+from multidispatch.api.settings import Address
 from multidispatch.kube.client import Client
 from multidispatch.kube.errors import KubeError
 from multidispatch.kube.tasks import running
 from multidispatch.server.dashboard.feed import Entry, Feed
 from multidispatch.server.dashboard.guard import add_headers, guard
-from multidispatch.server.listen import ServerError
+from multidispatch.server.listen import listening
 from multidispatch.server.logs.reader import LogError, read_log
 
 LOOPBACK = "127.0.0.1"
@@ -93,16 +94,8 @@ async def serving_dashboard(manager: Client, namespace: str, port: int = 0) -> A
         ("{name:[^/]*}", pages.file),
     ):
         application.router.add_get(f"/{key}/{path}", handler, allow_head=False)
-    runner = web.AppRunner(application, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
-    await runner.setup()
-    try:
-        try:
-            await web.TCPSite(runner, LOOPBACK, port).start()
-        except OSError as error:
-            raise ServerError(
-                f"cannot listen on port {port}: {error.strerror}. Choose another --port"
-            ) from None
-        async with running(feed.run()):
-            yield f"http://{LOOPBACK}:{runner.addresses[0][1]}/{key}/"
-    finally:
-        await runner.cleanup()
+    async with (
+        listening(application, Address(LOOPBACK, port), "--port", streams=True, shutdown_timeout=0.1) as port,
+        running(feed.run()),
+    ):
+        yield f"http://{LOOPBACK}:{port}/{key}/"
