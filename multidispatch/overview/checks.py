@@ -9,10 +9,13 @@ from multidispatch.api.resources import Json
 SIDE_BY_SIDE = f"{names.GROUP}/dispatcher"
 
 
+def dispatches(check: AdmissionCheck) -> bool:
+    """Whether it sends jobs to other clusters, through us or through Kueue."""
+    return bool(check.config_name) or check.controller_name == names.MULTIKUEUE
+
+
 def dispatching_checks(raws: Iterable[Json]) -> list[AdmissionCheck]:
-    """Those that send jobs to other clusters, through us or through Kueue."""
-    checks = map(AdmissionCheck.model_validate, raws)
-    return [check for check in checks if check.config_name or check.controller_name == names.MULTIKUEUE]
+    return list(filter(dispatches, map(AdmissionCheck.model_validate, raws)))
 
 
 def our_checks(raws: Iterable[Json]) -> list[AdmissionCheck]:

@@ -11,6 +11,7 @@ from multidispatch.api import names
 from multidispatch.api.objects import timestamp
 from multidispatch.api.record import Record, Run
 from multidispatch.api.resources import WORKER_STATUSES, WORKLOADS
+from multidispatch.kinds.registry import plural_of
 from tests.kube.mock import status
 
 CREATED = 1_700_000_000
@@ -68,7 +69,7 @@ class Manager:
 
     def put(self, *bodies, event="MODIFIED"):
         for body in bodies:
-            plural = "workloads" if body["kind"] == "Workload" else "workerstatuses"
+            plural = plural_of(body["kind"])
             body["metadata"]["resourceVersion"] = str(next(self._versions))
             self._objects[plural][body["metadata"]["uid"]] = body
             if plural in self._events:

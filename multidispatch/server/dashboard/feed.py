@@ -10,6 +10,7 @@ from multidispatch.api.resources import ADMISSION_CHECKS, WORKER_STATUSES, WORKL
 from multidispatch.kube.client import Client
 from multidispatch.kube.informer import Change, Informer
 from multidispatch.kube.tasks import running
+from multidispatch.overview.checks import dispatches
 from multidispatch.overview.clusters import ClusterRow, cluster_row, clusters_seen_in
 from multidispatch.overview.explanation import Explanation, explanation
 from multidispatch.overview.jobs import Checks, JobRow, job_row
@@ -79,7 +80,7 @@ class Feed:
         return clusters_seen_in(entry.row for entry in self.jobs.values())
 
     def _checks(self) -> Checks:
-        return {check.name for check in self._admission_checks if check.config_name} or None
+        return {check.name for check in self._admission_checks if dispatches(check)} or None
 
     def _entry(self, raw: Json) -> Entry:
         return Entry(job_row(raw, self._checks()), Packed.of(raw))
