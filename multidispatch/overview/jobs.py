@@ -83,7 +83,7 @@ def job_row(raw: Json, checks: Checks = None) -> JobRow:
 
 def full_message(workload: Workload, raw: Json, state: State, checks: Checks) -> str:
     """In Kueue's words or the controller's. Not yet safe to print."""
-    conditions, said = conditions_of(raw), dispatching_check(workload, checks).message
+    conditions, said = conditions_of(raw), _our_check(workload, checks).message
     match state:
         case State.QUEUED:
             return str(dig(conditions, "QuotaReserved.message", "Kueue has not looked at it yet."))
@@ -108,7 +108,7 @@ def full_message(workload: Workload, raw: Json, state: State, checks: Checks) ->
     return said
 
 
-def dispatching_check(workload: Workload, checks: Checks) -> Check:
+def _our_check(workload: Workload, checks: Checks) -> Check:
     """Without the checks' names, the best guess."""
     if workload.record.run:
         return workload.check(workload.record.run.check)
@@ -120,11 +120,12 @@ def dispatching_check(workload: Workload, checks: Checks) -> Check:
 
 
 def _wait(workload: Workload, checks: Checks) -> str:
-    ours = dispatching_check(workload, checks)
+    ours = _our_check(workload, checks)
     # Other checks are answered first.
     others = (one for one in workload.checks if one.name != ours.name and one.state != CheckState.READY)
     if checks is not None and (other := next(others, None)):
-        return f"Waiting for admission check {other.name}. {other.message}"
+        # On one line, because further lines are read as what each cluster is waiting for.
+        return f"Waiting for admission check {other.name}. {one_line(other.message)}"
     if ours.message and not ours.message.startswith("Reset to Pending"):
         return ours.message
     if workload.nominated:

@@ -41,6 +41,15 @@ def test_another_check_that_holds_the_job_back_is_named():
     assert job_row(raw).message == "Over budget."
 
 
+def test_the_lines_of_another_checks_message_are_not_taken_for_clusters():
+    raw = workload("train", RESERVED)
+    other = {"name": "budget", "state": "Pending", "message": "Over budget.\nspent: 12"}
+    raw["status"]["admissionChecks"].append(other)
+    explained = explanation(raw, checks={"dispatch"})
+    assert explained.summary == "Waiting for admission check budget. Over budget. spent: 12"
+    assert not explained.waits
+
+
 def test_a_pod_group_and_an_ownerless_workload_have_names_that_commands_accept():
     group = workload("mpi", metadata__annotations={names.IS_GROUP_WORKLOAD: "true"})
     assert job_row(group).reference == "podgroup/job-mpi"
