@@ -50,9 +50,11 @@ def _read_file(file: Path) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise UsageError(f"{file} must hold settings as `key: value` lines")
     values = {str(key).strip(): value for key, value in document.items() if value is not None}
-    # A relative path means the same wherever the controller is started from.
-    paths = {key: values[key].strip() for key in _PATHS if isinstance(values.get(key), str)}
-    return values | {key: file.parent / path for key, path in paths.items() if not path.startswith("~")}
+    for key in _PATHS:
+        # A blank path is no path. A relative one means the same wherever the controller is started from.
+        if isinstance(values.get(key), str) and (path := values.pop(key).strip()):
+            values[key] = path if path.startswith("~") else file.parent / path
+    return values
 
 
 def _key_of(variable: str) -> str | None:

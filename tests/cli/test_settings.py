@@ -42,6 +42,11 @@ def test_a_variable_can_name_the_file_and_paths_in_it_are_relative_to_it(tmp_pat
     assert settings.kubeconfig == tmp_path / "manager.yaml"
 
 
+@pytest.mark.parametrize("key", ["kubeconfig", "kubeconfigDir", "webhookCertDir"])
+def test_a_blank_path_is_unset_and_not_the_files_own_folder(load, key):
+    assert load(f"{key}: ' '") == Settings()
+
+
 def test_variables_hold_durations_switches_and_lists(load):
     plugins = '[{"name": "a", "command": "b", "servers": ["https://c"]}]'
     got = load(GC_INTERVAL="1m30s\n", LEADER_ELECT="true", ON_WORKER_LOST="wait", CREDENTIAL_PLUGINS=plugins)
