@@ -12,7 +12,6 @@ PATIENCE = 2.0
 
 
 def clusters(command: typer.Context, incomplete: str) -> list[str]:
-
     return _names(
         command, incomplete, MULTIKUEUE_CLUSTERS, lambda raw: raw["metadata"]["name"], namespaced=False
     )

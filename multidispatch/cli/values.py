@@ -6,6 +6,8 @@ from multidispatch.api.duration import parse_duration
 from multidispatch.api.quantity import parse_quantity
 from multidispatch.cli.errors import UsageError
 
+DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+
 
 def seconds(text: str, option: str) -> float:
     try:
@@ -15,7 +17,7 @@ def seconds(text: str, option: str) -> float:
 
 
 def name(text: str, option: str) -> str:
-    if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", text):
+    if not DNS_LABEL.fullmatch(text):
         raise UsageError(
             f"{option}: {text[:80]!r} is not a name; use up to 63 lower-case letters, digits and '-'"
         )

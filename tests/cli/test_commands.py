@@ -95,6 +95,7 @@ async def test_output_is_as_recorded(manager, name, lines):
         ("explain job/unqueued", 1, "queue-name"),
         ("explain job/../secrets", 2, "write KIND/NAME"),
         ("jobs -n Team/..", 2, "is not a namespace"),
+        ("logs job/train --since 5", 2, "--since: '5' is not a duration"),
         ("jobs --context north", 1, "its contexts are: west, east"),
         ("cordon east", 1, "multidispatch join"),
         ("pause dispach", 1, "It has dispatch"),

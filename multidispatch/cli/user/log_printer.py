@@ -5,12 +5,12 @@ import math
 import sys
 from contextlib import aclosing
 
-from multidispatch.api.duration import parse_duration
 from multidispatch.api.logs import LogOptions
 from multidispatch.api.resources import Json
 from multidispatch.api.workload import Workload
+from multidispatch.cli import values
 from multidispatch.cli.connect import Caller
-from multidispatch.cli.errors import CommandError, UsageError
+from multidispatch.cli.errors import CommandError
 from multidispatch.cli.targets import Target, find_workloads
 from multidispatch.server.logs.reader import LogError, read_log
 
@@ -18,10 +18,7 @@ LONGEST_SINCE = 2**31 - 1
 
 
 def seconds_in(duration: str) -> int:
-    try:
-        return min(max(math.ceil(parse_duration(duration)), 1), LONGEST_SINCE)
-    except ValueError as error:
-        raise UsageError(f"--since: {error}") from None
+    return min(max(math.ceil(values.seconds(duration, "--since")), 1), LONGEST_SINCE)
 
 
 async def print_logs(caller: Caller, target: Target, options: LogOptions) -> None:
