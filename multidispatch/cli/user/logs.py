@@ -33,7 +33,7 @@ def logs(
 ) -> None:
     """Print the logs of a job's Pods, whichever worker they are on.
 
-    You need only the right to read Pod logs in that namespace on the manager. For example:
+    You need only the rights to list Workloads and read Pod logs on the manager. For example:
 
     \b
         multidispatch logs job/train
