@@ -11,9 +11,8 @@ from multidispatch.api.policy import PolicySpec
 from multidispatch.api.settings import Settings
 from multidispatch.kinds.registry import load_kinds
 from multidispatch.placement.extensions import describe, load_extensions
-from multidispatch.placement.place import place
 from multidispatch.placement.request import Context, Request
-from tests.placement.builders import cluster, demand
+from tests.placement.builders import cluster, demand, place
 
 
 @pytest.fixture

@@ -6,8 +6,13 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import orjson
+import zstandard
 
 from multidispatch.api.resources import Json
+
+# Setting one up costs more than using it. They are for the event loop's thread only.
+_compress = zstandard.ZstdCompressor(level=1).compress
+_decompress = zstandard.ZstdDecompressor().decompress
 
 
 class Packed(bytes):
@@ -17,11 +22,12 @@ class Packed(bytes):
 
     @classmethod
     def of(cls, raw: Json) -> "Packed":
-        metadata = {key: value for key, value in raw["metadata"].items() if key != "managedFields"}
-        return cls(zlib.compress(orjson.dumps(raw | {"metadata": metadata}), level=1, wbits=-12))
+        metadata = raw["metadata"].copy()
+        metadata.pop("managedFields", None)
+        return cls(_compress(orjson.dumps(raw | {"metadata": metadata})))
 
     def unpack(self) -> Json:
-        raw: Json = orjson.loads(zlib.decompress(self, wbits=-12))
+        raw: Json = orjson.loads(_decompress(self))
         return raw
 
 

@@ -60,6 +60,7 @@ class Replica:
         self._certificate = ServingCertificate()
 
     async def run_until_signalled(self) -> None:
+        self._metrics.tasks.set_function(lambda: len(asyncio.all_tasks()))
         task = asyncio.create_task(self._run())
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
@@ -91,7 +92,7 @@ class Replica:
                 await self._serve_webhook(stack, wiring, certificate)
             if settings.logs_api:
                 # Its own client: an access review is a POST, which the other refuses unless we lead.
-                reviewer = await enter(self._new_client("manager", endpoint))
+                reviewer = await enter(self._new_client(MANAGER, endpoint))
                 await enter(serving_logs(Runs(reviewer, identity, settings, self._kinds), certificate))
             self._not_ready = None
             if settings.leader_elect:

@@ -1,5 +1,6 @@
 """`multidispatch run`."""
 
+import gc
 import os
 from pathlib import Path
 from typing import Annotated
@@ -82,4 +83,8 @@ def run(
     flags = {name: value for name, value in command.params.items() if name != "config"}
     settings = load_settings(config, flags, os.environ)
     configure_logging(settings.log_level, settings.log_format)
-    uvloop.run(Replica(settings).run_until_signalled())
+    replica = Replica(settings)
+    # The caches are millions of objects with no cycles. By default Python would keep searching them for some.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
+    uvloop.run(replica.run_until_signalled())

@@ -27,7 +27,7 @@ from multidispatch.fleet.rivalry import is_signed
 from multidispatch.kube.informer import Change
 from multidispatch.kube.workqueue import WorkQueue
 
-MANAGER_REQUESTS = 32
+MANAGER_REQUESTS = 64
 WORKER_REQUESTS = 16
 """With MANAGER_REQUESTS, how many requests may be in flight to one cluster."""
 
@@ -44,7 +44,7 @@ class Dispatcher:
         self._placer = placer
         self._executor = executor
         self._notes: dict[JobKey, Notes] = {}
-        self._waiting: set[JobKey] = set()
+        self._waiting: dict[JobKey, None] = {}
         self._lane_tasks: dict[str, asyncio.Task[None]] = {}
         self._group = asyncio.TaskGroup()
 
@@ -53,7 +53,7 @@ class Dispatcher:
         fleet.copies.on_change.append(self._changed)
         fleet.jobs.on_change.append(self._remote_job_changed)
         fleet.on_health.append(self._worker_changed)
-        manager.configs.on_change.append(lambda _: self._revisit(self._waiting))
+        manager.configs.on_change.append(lambda _: self._revisit_waiting())
         manager.wiring.checks.on_change.append(self._check_changed)
         manager.clusters.on_change.append(self._cluster_changed)
         manager.namespaces.on_change.append(self._namespace_changed)
@@ -101,7 +101,7 @@ class Dispatcher:
         if change.old is None or (change.new and is_signed(change.new) and not is_signed(change.old)):
             self._revisit_all()
         elif _marks_changed(change):
-            self._revisit(self._waiting)
+            self._revisit_waiting()
 
     def _cluster_changed(self, change: Change[Any]) -> None:
         if _marks_changed(change):
@@ -114,10 +114,8 @@ class Dispatcher:
     def _worker_changed(self, cluster: str) -> None:
         if cluster not in self._fleet.workers and self.lanes.pop(cluster, None) is not None:
             self._lane_tasks.pop(cluster).cancel()
-        self._revisit(self._waiting)
-        self._revisit(
-            one.job for one in self._manager.workloads if not one.finished and cluster in one.clusters
-        )
+        self._revisit_waiting()
+        self._revisit(self._manager.placed.on(cluster))
         if (worker := self._fleet.workers.get(cluster)) and (connection := worker.connection):
             self._revisit(copy.job for copy in connection.copies)
             self._revisit(job.key for informer in connection.jobs.values() for job in informer)
@@ -125,6 +123,11 @@ class Dispatcher:
     def _revisit_all(self) -> None:
         self._revisit(self._manager.workloads_by_job)
         self._revisit(self._manager.jobs_by_key)
+
+    def _revisit_waiting(self) -> None:
+        # Each job comes back when it is next decided, so a flurry of changes queues it only once.
+        waiting, self._waiting = self._waiting, {}
+        self._revisit(waiting)
 
     def _revisit(self, keys: Iterable[JobKey]) -> None:
         for key in keys:
@@ -141,7 +144,10 @@ class Dispatcher:
             self._notes[key] = seen.notes
         elif not (plan.waiting or unfinished or key in self._fleet.copies or key in self._fleet.jobs):
             self._notes.pop(key, None)
-        (self._waiting.add if plan.waiting else self._waiting.discard)(key)
+        if plan.waiting:
+            self._waiting[key] = None
+        else:
+            self._waiting.pop(key, None)
         if seen and plan.again_at is not None:
             self.queue.add_after(key, plan.again_at - seen.now)
         return seen, plan

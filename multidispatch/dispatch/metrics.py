@@ -63,6 +63,7 @@ class Metrics:
             registry=registry,
         )
         self.leader = Gauge("multidispatch_leader", "1 on the replica that dispatches.", registry=registry)
+        self.tasks = Gauge("multidispatch_tasks", "Tasks on the event loop.", registry=registry)
         self._collected = Counter(
             "multidispatch_gc_collected",
             "Orphaned jobs removed from workers.",

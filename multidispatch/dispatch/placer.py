@@ -1,6 +1,6 @@
 """Feeds pure placement from the caches, and wakes waiting jobs when room appears."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from multidispatch.api.objects import JobKey
@@ -9,6 +9,7 @@ from multidispatch.api.wishes import read_wishes
 from multidispatch.dispatch.actions import Nominate, Plan
 from multidispatch.dispatch.capacity import Capacity
 from multidispatch.dispatch.observation import Observation
+from multidispatch.dispatch.standings import Standings
 from multidispatch.dispatch.waiting import Shape, WaitingRoom
 from multidispatch.fleet.connection import Connection
 from multidispatch.fleet.fleet import Fleet
@@ -18,6 +19,7 @@ from multidispatch.placement.demand import Demand
 from multidispatch.placement.estimate import BLIND, Estimate, Fit
 from multidispatch.placement.extensions import Extensions, describe
 from multidispatch.placement.place import place
+from multidispatch.placement.rank import judge
 from multidispatch.placement.request import Cluster, Context, Placement, Request
 
 QUICK_ANSWER = 1.0
@@ -32,9 +34,10 @@ class Placer:
         self._capacity: dict[str, Capacity] = {}
         self._claims: dict[JobKey, set[str]] = {}
         self._room = WaitingRoom()
+        self._standings = Standings()
         self._changes: WorkQueue[str] = WorkQueue("capacity", self._wake_jobs_for)
         fleet.on_connect.append(self._connected)
-        fleet.on_health.append(self._forget_if_removed)
+        fleet.on_health.append(self._health_changed)
 
     async def run(self) -> None:
         await self._changes.run()
@@ -58,22 +61,27 @@ class Placer:
             filters=self._extensions.filters,
             scorers=self._extensions.scorers,
         )
+        # Plug-ins, and a kind's references, tell apart jobs that are otherwise alike.
+        unique = context.job or (seen.kind and seen.kind.references)
+        known = {} if unique else self._standings.of((shape, *context.namespace_labels.items()), pool)
+
+        def place_among(names: Sequence[str]) -> Placement:
+            for name in set(names).difference(known):
+                known[name] = judge(context, self._cluster(name, job, demand, pool.policy))
+            return place(request, context, map(known.__getitem__, names))
+
         # While the first offer is on its way, no other cluster matters.
         if (
             pool.policy.strategy is Strategy.BEST_FIT
             and not request.declined
             and request.awaits_answer(QUICK_ANSWER)
         ):
-            placement = place(
-                request, context, self._clusters(job, demand, pool.policy, request.nominated, pool.clusters)
-            )
+            placement = place_among([name for name in request.nominated if name in pool.clusters])
             if placement.clusters == request.nominated:
                 placement.complete = False
                 placement.look_again(request.offered_at + QUICK_ANSWER)
                 return placement
-        placement = place(
-            request, context, self._clusters(job, demand, pool.policy, pool.clusters, pool.clusters)
-        )
+        placement = place_among(pool.clusters)
         if placement.clusters == request.nominated:
             tried = frozenset((*request.nominated, *placement.barred))
             if next_in_line := self._room.enter(key, shape, tried):
@@ -96,15 +104,11 @@ class Placer:
             if next_in_line := self._room.leave(key):
                 self._wake(next_in_line)
 
-    def _clusters(
-        self, job: Job, demand: Demand, policy: PolicySpec, names: tuple[str, ...], allowed: tuple[str, ...]
-    ) -> Iterator[Cluster]:
-        for name in names:
-            if names is allowed or name in allowed:
-                cluster = self._manager.clusters.get(name)
-                unavailable = (cluster and cluster.why_closed) or self._fleet.why_not(name, job)
-                labels = cluster.metadata.labels if cluster else {}
-                yield Cluster(name, labels, self._estimate(name, demand, policy), unavailable)
+    def _cluster(self, name: str, job: Job, demand: Demand, policy: PolicySpec) -> Cluster:
+        cluster = self._manager.clusters.get(name)
+        unavailable = (cluster and cluster.why_closed) or self._fleet.why_not(name, job)
+        labels = cluster.metadata.labels if cluster else {}
+        return Cluster(name, labels, self._estimate(name, demand, policy), unavailable)
 
     def _estimate(self, cluster: str, demand: Demand, policy: PolicySpec) -> Estimate:
         capacity, template = self._capacity.get(cluster), policy.follow.namespace
@@ -122,9 +126,15 @@ class Placer:
                 self._claims[key] = kept
 
     def _connected(self, cluster: str, connection: Connection) -> None:
-        self._capacity[cluster] = Capacity(connection, partial(self._changes.add, cluster))
+        self._capacity[cluster] = Capacity(connection, partial(self._capacity_changed, cluster))
+        self._standings.forget(cluster)
 
-    def _forget_if_removed(self, cluster: str) -> None:
+    def _capacity_changed(self, cluster: str) -> None:
+        self._standings.forget(cluster)
+        self._changes.add(cluster)
+
+    def _health_changed(self, cluster: str) -> None:
+        self._standings.forget(cluster)
         if cluster not in self._fleet.workers:
             self._capacity.pop(cluster, None)
 

@@ -1,5 +1,6 @@
 """The jobs that wait for a worker, grouped so that a change in capacity wakes only a few of them."""
 
+from collections import OrderedDict
 from collections.abc import Hashable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -23,7 +24,7 @@ class Shape(NamedTuple):
 class WaitingRoom:
     def __init__(self) -> None:
         self._shape_of: dict[JobKey, Shape] = {}
-        self._by_shape: dict[Shape, dict[JobKey, frozenset[str]]] = {}
+        self._by_shape: dict[Shape, OrderedDict[JobKey, frozenset[str]]] = {}
 
     def shapes(self) -> Iterator[Shape]:
         return iter(list(self._by_shape))
@@ -38,7 +39,7 @@ class WaitingRoom:
         """
         next_in_line = self.leave(key) if self._shape_of.get(key) != shape else None
         self._shape_of[key] = shape
-        self._by_shape.setdefault(shape, {})[key] = tried
+        self._by_shape.setdefault(shape, OrderedDict())[key] = tried
         return next_in_line
 
     def has_tried(self, key: JobKey, clusters: tuple[str, ...]) -> None:

@@ -1,5 +1,6 @@
 """Everything that is cached about a job, on any cluster, found by its key."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
@@ -49,3 +50,24 @@ class Index(Generic[View]):
             self._entries[key_of(new)] = (*self.located(key_of(new)), (cluster, new))
         for handler in self.on_change:
             handler(cluster, change)
+
+
+class Placed:
+    """The unfinished jobs whose Workloads name each cluster, so that its troubles concern only those."""
+
+    def __init__(self, workloads: Informer[Workload]) -> None:
+        self._by_cluster: defaultdict[str, dict[str, JobKey]] = defaultdict(dict)
+        workloads.on_change.append(self._apply)
+
+    def on(self, cluster: str) -> list[JobKey]:
+        return list(self._by_cluster.get(cluster, {}).values())
+
+    def _apply(self, change: Change[Workload]) -> None:
+        if (old := change.old) and not old.finished:
+            for cluster in old.clusters:
+                del self._by_cluster[cluster][old.uid]
+                if not self._by_cluster[cluster]:
+                    del self._by_cluster[cluster]
+        if (new := change.new) and not new.finished:
+            for cluster in new.clusters:
+                self._by_cluster[cluster][new.uid] = new.job

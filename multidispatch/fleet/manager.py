@@ -16,7 +16,7 @@ from multidispatch.api.multikueue import (
 from multidispatch.api.permissions import EACH_KIND, WATCH, Permission, Scope
 from multidispatch.api.settings import Settings
 from multidispatch.api.workload import Workload
-from multidispatch.fleet.index import MANAGER, Index
+from multidispatch.fleet.index import MANAGER, Index, Placed
 from multidispatch.fleet.policies import Policies
 from multidispatch.fleet.references import References
 from multidispatch.fleet.wiring import Wiring
@@ -55,6 +55,7 @@ class Manager:
             resources.CLUSTER_PROFILES, ClusterProfile.model_validate, namespace=namespace
         )
         self.workloads = self.workloads_by_job.follow(MANAGER, watches.add(resources.WORKLOADS, Workload.of))
+        self.placed = Placed(self.workloads)
         self.namespaces = watches.add(resources.NAMESPACES, Object.model_validate)
         self.policies = Policies(watches, self.configs, self.clusters, settings.default_policy)
         self.references = References(watches, kinds.values())

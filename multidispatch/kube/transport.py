@@ -21,6 +21,8 @@ Observer = Callable[[str, str, float], None]
 
 USER_AGENT = "multidispatch"
 REQUEST_TIMEOUT = 30.0
+KEEP_ALIVE = 15.0
+"""Long enough for the health probe to keep one connection open, and too short for it to keep several."""
 MAX_RESPONSE_BYTES = 64 << 20
 MAX_ERROR_BYTES = 64 << 10
 MAX_ERROR_CHARACTERS = 1000
@@ -37,7 +39,7 @@ class Transport:
         self._tls: tuple[object, ssl.SSLContext] | None = None
         self._quiet_until = 0.0
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=60),
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=None),
             headers={"User-Agent": USER_AGENT, "Accept": "application/json"},

@@ -2,15 +2,15 @@
 
 from multidispatch.api.workload import MAX_NOMINATIONS
 from multidispatch.placement.estimate import Fit
-from multidispatch.placement.request import Cluster, Context, Placement, Request
+from multidispatch.placement.request import Context, Placement, Request, Standing
 
 SLOW_TURN = 600.0
 """After its first round of the fleet, a scout moves on only this often."""
 
 
 def best_fit(
-    request: Request, context: Context, ranked: list[Cluster], placement: Placement
-) -> list[Cluster]:
+    request: Request, context: Context, ranked: list[Standing], placement: Placement
+) -> list[Standing]:
     tuning, by_name = context.policy.best_fit, {cluster.name: cluster for cluster in ranked}
     current = _one_preemptor(request, [by_name[name] for name in request.nominated if name in by_name])
     others = [cluster for cluster in ranked if cluster.name not in request.nominated]
@@ -33,14 +33,14 @@ def best_fit(
     return waiting if waiting != current else _rove(request, context, current, in_turn, placement)
 
 
-def _one_preemptor(request: Request, offered: list[Cluster]) -> list[Cluster]:
+def _one_preemptor(request: Request, offered: list[Standing]) -> list[Standing]:
     """Offers that were made blind, or before a queue's policy changed, may turn out to be rivals."""
     rivals = (one for one in offered if one.estimate.preempts)
     kept = max(rivals, key=lambda one: one.name in request.preempting, default=None)
     return [one for one in offered if one is kept or not one.estimate.preempts]
 
 
-def _rival_of(cluster: Cluster, current: list[Cluster]) -> Cluster | None:
+def _rival_of(cluster: Standing, current: list[Standing]) -> Standing | None:
     """Of the queues where a job could preempt others, only one may hold an offer."""
     return (
         next((one for one in current if one.estimate.preempts), None) if cluster.estimate.preempts else None
@@ -50,11 +50,11 @@ def _rival_of(cluster: Cluster, current: list[Cluster]) -> Cluster | None:
 def _widen(
     request: Request,
     context: Context,
-    current: list[Cluster],
-    cluster: Cluster,
+    current: list[Standing],
+    cluster: Standing,
     placement: Placement,
     exploring: bool,
-) -> list[Cluster] | None:
+) -> list[Standing] | None:
     displaced = _rival_of(cluster, current)
     if displaced is None and len(current) == MAX_NOMINATIONS:
         if not cluster.estimate.has_room:
@@ -74,8 +74,8 @@ def _widen(
 
 
 def _rove(
-    request: Request, context: Context, current: list[Cluster], others: list[Cluster], placement: Placement
-) -> list[Cluster]:
+    request: Request, context: Context, current: list[Standing], others: list[Standing], placement: Placement
+) -> list[Standing]:
     """Moves one offer around the fleet, in case an estimate is wrong or another queue would preempt."""
     tuning = context.policy.best_fit
     stops = [one for one in others if context.scout or one.estimate.preempts]

@@ -1,8 +1,8 @@
 """Would this worker admit this job now? The answer only guides: the worker's own Kueue decides."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
 from multidispatch.api.multikueue import Object
@@ -77,17 +77,8 @@ def estimate(demand: Demand, queues: Queues, ledger: Ledger, new_queue: str | No
     def free(slot: Slot) -> int:
         return queue.quotas[slot].nominal_quota - ledger.used(queue, slot)
 
-    members = (list(queues.cluster), list(queues.cohorts)) if queue.parent else ([queue], [])
-    tree, empty_tree = QuotaTree(*members, ledger.used), QuotaTree(*members, lambda *_: 0)
-    backlog = queue.pending + ledger.open_offers(queue.name)
-    # Own quota that is lent out is not free until it has been reclaimed.
-    attempts: tuple[tuple[Fit, Available], ...] = (
-        (Fit.OWN, lambda slot: min(free(slot), tree.available(queue, slot))),
-        (Fit.BORROWED, lambda slot: tree.available(queue, slot)),
-        (Fit.FULL, lambda slot: empty_tree.available(queue, slot)),
-    )
-    lacking = ""
-    for fit, available in attempts:
+    backlog, lacking = queue.pending + ledger.open_offers(name), ""
+    for fit, available in _allowances(queue, queues, ledger, free):
         taken = _assign(demand, queue, queues.flavors, available)
         if isinstance(taken, str):
             lacking = taken
@@ -109,6 +100,21 @@ def estimate(demand: Demand, queues: Queues, ledger: Ledger, new_queue: str | No
     return Estimate(Fit.NEVER, f"no flavor that suits the job has enough quota for {lacking}")
 
 
+def _allowances(
+    queue: ClusterQueue, queues: Queues, ledger: Ledger, free: Available
+) -> Iterator[tuple[Fit, Available]]:
+    """How much a job may take for each kind of fit, best first."""
+    if not queue.parent:
+        yield Fit.OWN, free
+        yield Fit.FULL, lambda slot: queue.quotas[slot].nominal_quota
+        return
+    tree = QuotaTree(queues.cluster, queues.cohorts, ledger.used)
+    # Own quota that is lent out is not free until it has been reclaimed.
+    yield Fit.OWN, lambda slot: min(free(slot), tree.available(queue, slot))
+    yield Fit.BORROWED, partial(tree.available, queue)
+    yield Fit.FULL, partial(QuotaTree(queues.cluster, queues.cohorts, lambda *_: 0).available, queue)
+
+
 def _why_closed(queue: ClusterQueue, namespace: Object | None) -> str | None:
     if queue.stop_policy != "None":
         return f"ClusterQueue {queue.name} is stopped"
@@ -122,9 +128,9 @@ def _why_closed(queue: ClusterQueue, namespace: Object | None) -> str | None:
 
 def _assign(
     demand: Demand, queue: ClusterQueue, flavors: Cache[ResourceFlavor], available: Available
-) -> Counter[Slot] | str:
+) -> dict[Slot, int] | str:
     """Picks flavors as Kueue would. Returns the quota that takes, or the resources that are lacking."""
-    taken: Counter[Slot] = Counter()
+    taken: dict[Slot, int] = {}
     for pod_set in demand.pod_sets:
         wanted = dict(pod_set.amounts)
         for group in queue.resource_groups:
@@ -132,11 +138,11 @@ def _assign(
                 wanted["pods"] = pod_set.pods * 1000
             if amounts := {name: wanted.pop(name) for name in group.covered_resources if name in wanted}:
                 choice = _first_flavor(
-                    pod_set, amounts, group, flavors, lambda slot: available(slot) - taken[slot]
+                    pod_set, amounts, group, flavors, lambda slot: available(slot) - taken.get(slot, 0)
                 )
                 if isinstance(choice, str):
                     return choice
-                taken.update(choice)
+                taken |= {slot: taken.get(slot, 0) + amount for slot, amount in choice.items()}
         if wanted:
             return ", ".join(wanted)
     return taken

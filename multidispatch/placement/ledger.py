@@ -20,9 +20,9 @@ class Ledger:
         self._changed_at: dict[str, float] = {}
 
     def used(self, queue: ClusterQueue, slot: Slot) -> int:
-        reported = queue.reserved.get(slot, 0)
-        others = min(self._others.get(queue.name, Counter())[slot], reported)
-        return max(reported, others + self._ours[queue.name][slot]) + self._claimed[queue.name][slot]
+        name, reported = queue.name, queue.reserved.get(slot, 0)
+        others = min(self._others[name][slot], reported) if name in self._others else 0
+        return max(reported, others + self._ours[name][slot]) + self._claimed[name][slot]
 
     def open_offers(self, queue: str) -> int:
         return self._open_offers[queue]

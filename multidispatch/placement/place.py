@@ -7,10 +7,10 @@ from multidispatch.api.workload import MAX_NOMINATIONS
 from multidispatch.placement.best_fit import best_fit
 from multidispatch.placement.estimate import Fit
 from multidispatch.placement.rank import rank
-from multidispatch.placement.request import Cluster, Context, Placement, Request
+from multidispatch.placement.request import Context, Placement, Request, Standing
 
 
-def place(request: Request, context: Context, clusters: Iterable[Cluster]) -> Placement:
+def place(request: Request, context: Context, clusters: Iterable[Standing]) -> Placement:
     placement = Placement()
     ranked = rank(request, context, clusters, placement)
     if context.policy.strategy is Strategy.EXTERNAL:
@@ -28,13 +28,13 @@ def place(request: Request, context: Context, clusters: Iterable[Cluster]) -> Pl
     return placement
 
 
-def _all_at_once(request: Request, context: Context, ranked: list[Cluster], _: Placement) -> list[Cluster]:
+def _all_at_once(request: Request, context: Context, ranked: list[Standing], _: Placement) -> list[Standing]:
     return _nominated_first(request, ranked)[:MAX_NOMINATIONS]
 
 
 def _incremental(
-    request: Request, context: Context, ranked: list[Cluster], placement: Placement
-) -> list[Cluster]:
+    request: Request, context: Context, ranked: list[Standing], placement: Placement
+) -> list[Standing]:
     tuning = context.policy.incremental
     count = sum(cluster.name in request.nominated for cluster in ranked)
     if count == 0 or request.now >= request.offered_at + tuning.interval:
@@ -44,7 +44,7 @@ def _incremental(
     return _nominated_first(request, ranked)[: min(count, MAX_NOMINATIONS)]
 
 
-def _nominated_first(request: Request, ranked: list[Cluster]) -> list[Cluster]:
+def _nominated_first(request: Request, ranked: list[Standing]) -> list[Standing]:
     """Where not all can have an offer, those that could never admit the job give way."""
     scarce = len(ranked) > MAX_NOMINATIONS
     return sorted(
@@ -64,8 +64,8 @@ def _external(request: Request, placement: Placement) -> Placement:
 
 
 def _former_winners_turn(
-    request: Request, context: Context, former: list[Cluster], chosen: list[Cluster], placement: Placement
-) -> Cluster | None:
+    request: Request, context: Context, former: list[Standing], chosen: list[Standing], placement: Placement
+) -> Standing | None:
     """Former winners come last, each alone, and only while the other clusters have nothing to give."""
     patience = context.policy.best_fit.widen_after
     due = request.offered_at + patience

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from operator import attrgetter
 
 from multidispatch.api.duration import format_duration
 from multidispatch.api.objects import one_line
 from multidispatch.api.policy import Scoring, Strategy
 from multidispatch.api.record import Attempt
 from multidispatch.placement.estimate import Fit
-from multidispatch.placement.request import Cluster, ClusterInfo, Context, Placement, Request
+from multidispatch.placement.request import Cluster, ClusterInfo, Context, Placement, Request, Standing
 
 LONGEST_BACKOFF = 300.0
 
@@ -19,24 +20,34 @@ def retry_at(attempt: Attempt) -> float:
     return attempt.ended.timestamp() + pause
 
 
+def judge(context: Context, cluster: Cluster) -> Standing:
+    tier = _tier_of(context, cluster)
+    try:
+        if reason := _why_never(context, cluster, tier) or cluster.unavailable:
+            return Standing(cluster.name, cluster.estimate, reason)
+        return Standing(cluster.name, cluster.estimate, None, tier or 0, *_worth(context, cluster, tier or 0))
+    except Exception as error:  # Someone else's code, which must neither stop dispatch nor be skipped.
+        return Standing(cluster.name, cluster.estimate, one_line(f"a placement plug-in failed: {error!r}"))
+
+
 def rank(
-    request: Request, context: Context, clusters: Iterable[Cluster], placement: Placement
-) -> list[Cluster]:
+    request: Request, context: Context, standings: Iterable[Standing], placement: Placement
+) -> list[Standing]:
     """The usable clusters, best first. The placement is told why the others are not."""
-    ranked: list[tuple[tuple[object, ...], int, Cluster]] = []
-    for position, cluster in enumerate(clusters):
-        tier = _tier_of(context, cluster)
-        try:
-            if reason := _why_never(context, cluster, tier) or _why_not_now(
-                request, context, cluster, tier, placement
-            ):
-                placement.barred[cluster.name] = reason
-                continue
-            ranked.append((_rank_of(request, context, cluster, tier or 0), position, cluster))
-            placement.estimates[cluster.name] = cluster.estimate
-        except Exception as error:  # Someone else's code, which must neither stop dispatch nor be skipped.
-            placement.barred[cluster.name] = one_line(f"a placement plug-in failed: {error!r}")
-    return [cluster for *_, cluster in sorted(ranked)]
+    may_wait = request.attempts or any(tier.after for tier in context.policy.tiers)
+    ranked = []
+    for one in standings:
+        if reason := one.barred or (may_wait and _why_not_now(request, context, one, placement)):
+            placement.barred[one.name] = reason
+        else:
+            placement.estimates[one.name] = one.estimate
+            ranked.append(one)
+    # Sorts are stable, so the last one counts most, and the config's order breaks ties.
+    ranked.sort(key=attrgetter("merit"))
+    if failed_at := {name: attempt.ended.timestamp() for name, attempt in request.attempts.items()}:
+        ranked.sort(key=lambda one: failed_at.get(one.name, 0))
+    ranked.sort(key=attrgetter("prospect"))
+    return ranked
 
 
 def _tier_of(context: Context, cluster: Cluster) -> int | None:
@@ -67,13 +78,9 @@ def _why_never(context: Context, cluster: Cluster, tier: int | None) -> str | No
     return None
 
 
-def _why_not_now(
-    request: Request, context: Context, cluster: Cluster, tier_number: int | None, placement: Placement
-) -> str | None:
-    if cluster.unavailable:
-        return cluster.unavailable
+def _why_not_now(request: Request, context: Context, cluster: Standing, placement: Placement) -> str | None:
     if context.policy.tiers:
-        tier = context.policy.tiers[tier_number or 0]
+        tier = context.policy.tiers[cluster.tier]
         if request.now < request.waiting_since + tier.after:
             placement.look_again(request.waiting_since + tier.after)
             return f"tier {tier.name} is used only after a wait of {format_duration(tier.after)}"
@@ -84,9 +91,8 @@ def _why_not_now(
     return None
 
 
-def _rank_of(request: Request, context: Context, cluster: Cluster, tier: int) -> tuple[object, ...]:
-    attempt, estimate, prefer = request.attempts.get(cluster.name), cluster.estimate, context.wishes.prefer
-    failed_at = attempt.ended.timestamp() if attempt else 0
+def _worth(context: Context, cluster: Cluster, tier: int) -> tuple[int, tuple[float, ...]]:
+    estimate, prefer = cluster.estimate, context.wishes.prefer
     preferred = prefer is not None and prefer.matches(cluster.name, cluster.labels)
     score = (
         sum(float(scorer(context.job, _info(cluster))) for scorer in context.scorers) if context.job else 0
@@ -94,14 +100,12 @@ def _rank_of(request: Request, context: Context, cluster: Cluster, tier: int) ->
     if math.isnan(score):  # It would spoil the order of the other clusters too.
         raise ValueError("the score is NaN")
     if context.policy.strategy is not Strategy.BEST_FIT:
-        return (failed_at, tier, not preferred, -score)
+        return 0, (tier, not preferred, -score)
     scoring = context.policy.best_fit.scoring
     load = estimate.load if scoring is Scoring.SPREAD else -estimate.load if scoring is Scoring.PACK else 0
     # A blind cluster may have room, so it keeps the place that its tier and the job's preference give it.
     prospect = max(estimate.fit, Fit.UNKNOWN)
-    return (
-        prospect,
-        failed_at,
+    return prospect, (
         tier,
         not preferred,
         estimate.fit,

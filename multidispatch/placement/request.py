@@ -18,6 +18,18 @@ class Cluster(NamedTuple):
     """Why it can take no job of this kind now."""
 
 
+class Standing(NamedTuple):
+    """What a cluster is worth to any job of one shape, whatever that job has been through."""
+
+    name: str
+    estimate: Estimate
+    barred: str | None
+    tier: int = 0
+    prospect: int = 0
+    merit: tuple[float, ...] = ()
+    """Lower is better, in this and in `prospect`."""
+
+
 class JobInfo(NamedTuple):
     """A job, as filters and scorers see it."""
 

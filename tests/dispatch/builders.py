@@ -15,8 +15,8 @@ from multidispatch.fleet.health import Health, Reach
 from multidispatch.kinds.batch import JOB
 from multidispatch.kinds.job import Job
 from multidispatch.placement.estimate import BLIND
-from multidispatch.placement.place import place
 from multidispatch.placement.request import Cluster, Context
+from tests.placement.builders import place
 
 NOW = 1_800_000_000.0
 EARLIER = timestamp(NOW - 60)

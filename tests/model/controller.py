@@ -14,6 +14,7 @@ from multidispatch.dispatch.executor import Executor
 from multidispatch.dispatch.garbage import Collector
 from multidispatch.dispatch.observer import Observer
 from multidispatch.dispatch.placer import Placer
+from multidispatch.dispatch.standings import Standings
 from multidispatch.fleet.fleet import Fleet
 from multidispatch.fleet.manager import Manager
 from multidispatch.fleet.ownership import Ownership
@@ -37,6 +38,17 @@ class Ignored:
         return self
 
 
+class CheckedPlacer(Placer):
+    """Fails if what it remembers of the clusters ever changes a placement."""
+
+    def place(self, *question):
+        placement, kept = super().place(*question), self._standings
+        self._standings = Standings()
+        assert super().place(*question) == placement
+        self._standings = kept
+        return placement
+
+
 class Controller:
     def __init__(self, settings, manager_client, worker_clients):
         watches = Watches(manager_client, probe_interval=settings.probe_interval)
@@ -45,7 +57,7 @@ class Controller:
         ownership = Ownership(manager, MANAGER_ID, settings.own_origin)
         fleet = Fleet(ownership, settings, lambda name, _: worker_clients[name])
         conditions = SimpleNamespace(contested=lambda _: False, on_contest_won=[])
-        placer, executor = Placer(fleet, Extensions()), Executor(fleet, Ignored(), Ignored())
+        placer, executor = CheckedPlacer(fleet, Extensions()), Executor(fleet, Ignored(), Ignored())
         observer = Observer(fleet, conditions, placer, settings)
         with patch("multidispatch.dispatch.dispatcher.WorkQueue", Queue):
             dispatcher = Dispatcher(fleet, conditions, observer, placer, executor)

@@ -4,6 +4,8 @@ from multidispatch.api.multikueue import Object
 from multidispatch.api.queues import ClusterQueue, Cohort, LocalQueue, ResourceFlavor
 from multidispatch.placement.demand import Demand
 from multidispatch.placement.estimate import Estimate, Fit, Queues
+from multidispatch.placement.place import place as place_judged
+from multidispatch.placement.rank import judge
 from multidispatch.placement.request import Cluster
 
 CPU = ("default", "cpu")
@@ -63,3 +65,7 @@ def demand(*amounts, resource="cpu", replicas=1, **pod):
 
 def cluster(name, fit=Fit.OWN, labels=None, unavailable=None, **estimate):
     return Cluster(name, labels or {}, Estimate(fit, **estimate), unavailable)
+
+
+def place(request, context, clusters):
+    return place_judged(request, context, [judge(context, one) for one in clusters])

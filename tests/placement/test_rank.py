@@ -10,9 +10,8 @@ from multidispatch.api.record import Attempt
 from multidispatch.api.selectors import Match
 from multidispatch.api.wishes import Wishes
 from multidispatch.placement.estimate import Fit
-from multidispatch.placement.place import place
 from multidispatch.placement.request import Context, JobInfo, Request
-from tests.placement.builders import cluster
+from tests.placement.builders import cluster, place
 from tests.properties import examples
 
 START = Request(now=1000, waiting_since=1000)

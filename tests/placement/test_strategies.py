@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 
 from multidispatch.api.policy import PolicySpec
 from multidispatch.placement.estimate import Fit
-from multidispatch.placement.place import place
 from multidispatch.placement.request import Context, Request
-from tests.placement.builders import cluster
+from tests.placement.builders import cluster, place
 from tests.properties import examples
 
 START = Request(now=1000, waiting_since=1000)

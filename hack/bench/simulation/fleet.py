@@ -37,14 +37,15 @@ QUIET = 0.1
 
 
 class SimulatedFleet:
-    def __init__(self, workers, *, latency, worker_cpus, manager_cpus):
-        """`worker_cpus` is shared out evenly among the workers."""
+    def __init__(self, workers, *, latency, worker_cpus, manager_cpus, shapes=1):
+        """`worker_cpus` is shared out evenly. Jobs come in as many sizes as `shapes`, in turn."""
         self.manager = ManagerKueue(Cluster("manager", latency), manager_cpus)
         self.workers = [
             WorkerKueue(Cluster(f"worker-{number + 1}", latency), worker_cpus // workers)
             for number in range(workers)
         ]
         self.controller = None
+        self._shapes = shapes
         self._numbers = itertools.count()
         self._authority = Authority.create("simulation")
         self._port, self._health, self._webhook = (f"{LOOPBACK}:{free_port()}" for _ in range(3))
@@ -82,7 +83,8 @@ class SimulatedFleet:
         await wait_until_ready(self.controller, self._health)
 
     def new_job(self, run_for):
-        return objects.job(f"train-{next(self._numbers)}", run_for)
+        number = next(self._numbers)
+        return objects.job(f"train-{number}", run_for, mebibytes=1024 - number % self._shapes)
 
     async def run_job(self, run_for):
         job = self.new_job(run_for)

@@ -15,13 +15,14 @@ OUR_CPU = "Our CPU per job, ms"
 IN_FLIGHT = 800
 RUN_FOR = "2s"
 """Long enough that each job is mirrored as running, and not only as finished."""
-KEEP_ALIVE_OVER = 75
+LAST_DELETIONS = 2
+KEEP_ALIVE_OVER = 45
 
 
 @asynccontextmanager
-async def _fleet(workers, latency, room=3):
+async def _fleet(workers, latency, room=3, shapes=1):
     cpus = {"worker_cpus": room * IN_FLIGHT, "manager_cpus": IN_FLIGHT}
-    async with SimulatedFleet(workers, latency=latency, **cpus) as fleet:
+    async with SimulatedFleet(workers, latency=latency, shapes=shapes, **cpus) as fleet:
         await fleet.start_controller()
         await fleet.until_quiet()
         yield fleet
@@ -39,14 +40,16 @@ async def _pass_through(fleet, count):
     await asyncio.gather(*map(submit, range(IN_FLIGHT)))
 
 
-async def sustained(workers, latency, jobs, room=3):
+async def sustained(workers, latency, jobs, room=3, shapes=1):
     """`room` is the workers' quota over the manager's."""
-    async with _fleet(workers, latency, room) as fleet:
+    async with _fleet(workers, latency, room, shapes) as fleet:
+        await _pass_through(fleet, IN_FLIGHT)  # Opens the connections.
+        await asyncio.sleep(LAST_DELETIONS)
         fleet.take_requests()
         started, cpu = time.monotonic(), fleet.cpu_seconds()
         await _pass_through(fleet, jobs)
         seconds = time.monotonic() - started
-        await asyncio.sleep(2)  # The last jobs are still to be deleted.
+        await asyncio.sleep(LAST_DELETIONS)
         cpu, (to_manager, to_workers) = fleet.cpu_seconds() - cpu, fleet.take_requests()
     return {
         WORKER_REQUESTS: sum(count for (_, plural), count in to_workers.items() if plural) / jobs,

@@ -1,4 +1,4 @@
-"""What Kueue and the Job controller do on a simulated cluster. Every job takes one CPU."""
+"""What Kueue and the Job controller do on a simulated cluster. A job takes one CPU and up to 1Gi."""
 
 import asyncio
 from collections import OrderedDict
@@ -25,28 +25,28 @@ class Kueue:
         self.admitted, self.pending = set(), OrderedDict()
         self._queue, self._flavor = f"{cluster.name}-queue", f"{cluster.name}-flavor"
         self.cpus = cpus
+        self._checks = checks
         self._status_is_due = False
         cluster.on_write = self._written
         for name in (NAMESPACE, "kube-system"):
             cluster.put("namespaces", NAMESPACES.new(name))
         cluster.put("resourceflavors", queues.resource_flavor(self._flavor, {"pool": self._queue}))
-        cluster.put(
-            "clusterqueues", queues.cluster_queue(self._queue, self._flavor, {"cpu": cpus}, checks=checks)
-        )
+        cluster.put("clusterqueues", self._cluster_queue())
         cluster.put("localqueues", queues.local_queue(queues.QUEUE, NAMESPACE, self._queue))
 
     def resize(self, cpus):
         self.cpus = cpus
-        spec = queues.cluster_queue(self._queue, self._flavor, {"cpu": cpus})["spec"]
-        self.cluster.edit(
-            "clusterqueues", self._queue, "", {"spec": {"resourceGroups": spec["resourceGroups"]}}
-        )
+        self.cluster.edit("clusterqueues", self._queue, "", self._cluster_queue())
         self._schedule()
+
+    def _cluster_queue(self):
+        return queues.cluster_queue(self._queue, self._flavor, _amounts(self.cpus), checks=self._checks)
 
     def _written(self, plural, old, new):
         raise NotImplementedError
 
-    def _admit(self, name):
+    def _admission(self, reserved):
+        """The status of a Workload that is given quota."""
         raise NotImplementedError
 
     def _enqueue(self, name):
@@ -63,17 +63,18 @@ class Kueue:
     def _schedule(self):
         while self.pending and len(self.admitted) < self.cpus:
             name, _ = self.pending.popitem(last=False)
-            self.admitted.add(name)
-            self._admit(name)
+            if workload := self.cluster.get("workloads", name, NAMESPACE):
+                self.admitted.add(name)
+                reserved = objects.quota_reserved(self._queue, self._flavor, objects.requests_of(workload))
+                self.cluster.put("workloads", workload | {"status": self._admission(reserved)})
         if not self._status_is_due:
             self._status_is_due = True
             later(QUEUE_STATUS_EVERY, self._write_queue_status)
 
     def _write_queue_status(self):
         self._status_is_due, used = False, len(self.admitted)
-        flavors = [
-            {"name": self._flavor, "resources": [{"name": "cpu", "borrowed": "0", "total": str(used)}]}
-        ]
+        totals = [{"name": name, "borrowed": "0", "total": total} for name, total in _amounts(used).items()]
+        flavors = [{"name": self._flavor, "resources": totals}]
         status = {
             "conditions": [condition("Active", "Ready", "Can admit new workloads")],
             "admittedWorkloads": used,
@@ -113,19 +114,14 @@ class ManagerKueue(Kueue):
         self._results[name] = asyncio.Future()
         return self._results[name]
 
-    def _admit(self, name):
-        status = objects.quota_reserved(self._queue, self._flavor) | objects.pending_check()
-        self._edit("workloads", name, {"status": status})
+    def _admission(self, reserved):
+        return reserved | objects.pending_check()
 
     def _written(self, plural, old, new):
         if plural == "workloads" and new["status"].get("clusterName") != old["status"].get("clusterName"):
             workload, job = new["metadata"]["name"], new["metadata"]["ownerReferences"][0]["name"]
             in_steps(
-                (
-                    self._add_condition,
-                    workload,
-                    condition("Admitted", "Admitted", "The workload is admitted"),
-                ),
+                (self._add_condition, workload, _admitted()),
                 (self._edit, "jobs", job, objects.unsuspended(self._queue)),
             )
         elif plural == "jobs" and "Complete" in true_conditions(new):
@@ -146,10 +142,8 @@ class ManagerKueue(Kueue):
 
 
 class WorkerKueue(Kueue):
-    def _admit(self, name):
-        status = objects.quota_reserved(self._queue, self._flavor)
-        status["conditions"].append(condition("Admitted", "Admitted", "The workload is admitted"))
-        self._edit("workloads", name, {"status": status})
+    def _admission(self, reserved):
+        return reserved | {"conditions": [*reserved["conditions"], _admitted()]}
 
     def _written(self, plural, old, new):
         metadata = (new or old)["metadata"]
@@ -173,6 +167,14 @@ class WorkerKueue(Kueue):
         run_for = parse_duration(dig(job, "spec.template.metadata.annotations")[RUN_FOR])
         ended = ((self._edit, "jobs", name, {"status": status}) for status in ending)
         later(run_for, in_steps, *ended, (self._finish, workload))
+
+
+def _admitted():
+    return condition("Admitted", "Admitted", "The workload is admitted")
+
+
+def _amounts(jobs):
+    return {"cpu": str(jobs), "memory": f"{jobs}Gi"}
 
 
 def later(seconds, function, *arguments):

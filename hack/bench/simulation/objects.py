@@ -17,7 +17,7 @@ def condition(kind, reason, message="", status="True"):
     return {"type": kind, "status": status, "reason": reason, "message": message, "lastTransitionTime": now}
 
 
-def job(name, run_for):
+def job(name, run_for, mebibytes):
     body, uid = jobs.job(name, QUEUE, NAMESPACE, run_for=run_for), str(uuid.uuid4())
     spec, template = body["spec"], body["spec"]["template"]
     generated = {"controller-uid": uid, "job-name": name}
@@ -25,6 +25,7 @@ def job(name, run_for):
         f"batch.kubernetes.io/{key}": value for key, value in generated.items()
     }
     template["spec"]["containers"][0] |= {
+        "resources": {"requests": {"cpu": "1", "memory": f"{mebibytes}Mi"}},
         "imagePullPolicy": "Always",
         "terminationMessagePath": "/dev/termination-log",
         "terminationMessagePolicy": "File",
@@ -77,8 +78,12 @@ def owner(job):
     return {"apiVersion": "batch/v1", "kind": "Job", "name": name, "uid": uid} | flags
 
 
-def quota_reserved(queue, flavor):
-    assignment = {"name": "main", "count": 1, "flavors": {"cpu": flavor}, "resourceUsage": {"cpu": "1"}}
+def requests_of(workload):
+    return workload["spec"]["podSets"][0]["template"]["spec"]["containers"][0]["resources"]["requests"]
+
+
+def quota_reserved(queue, flavor, usage):
+    assignment = {"name": "main", "count": 1, "flavors": dict.fromkeys(usage, flavor), "resourceUsage": usage}
     return {
         "admission": {"clusterQueue": queue, "podSetAssignments": [assignment]},
         "conditions": [
