@@ -6,7 +6,7 @@ RUN := $(UV) run --locked --extra sandbox
 # The tests start the controller about a hundred times. Without bytecode, each start takes seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick lint unit e2e slow manifests chaos requests format
+.PHONY: demo test quick lint unit e2e slow manifests chaos bench simulate format
 
 demo: $(UV)
 	$(RUN) multidispatch demo
@@ -37,8 +37,11 @@ manifests: $(UV)
 chaos: $(UV)
 	$(RUN) python -m hack.chaos $(ARGS)
 
-requests: $(UV)
-	$(RUN) python -m hack.count_requests $(ARGS)
+bench: $(UV)
+	$(RUN) --group bench python -m hack.bench real $(ARGS)
+
+simulate: $(UV)
+	$(RUN) --group bench python -m hack.bench $(or $(ARGS),rate)
 
 format: $(UV)
 	$(RUN) ruff check --fix-only

@@ -142,7 +142,7 @@ def _assign(
                 )
                 if isinstance(choice, str):
                     return choice
-                taken |= {slot: taken.get(slot, 0) + amount for slot, amount in choice.items()}
+                taken.update({slot: taken.get(slot, 0) + amount for slot, amount in choice.items()})
         if wanted:
             return ", ".join(wanted)
     return taken
