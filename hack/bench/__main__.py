@@ -1,4 +1,4 @@
-"""Measures multidispatch: `real` on real clusters beside Kueue's MultiKueue, and the rest on simulated ones."""
+"""Measures multidispatch: `real` on real clusters beside Kueue's MultiKueue, the rest on simulated ones."""
 
 import argparse
 import gc

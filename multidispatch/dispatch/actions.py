@@ -83,7 +83,12 @@ class Update:
     patch: Json = field(default_factory=dict)
     copy_of: Workload | Job | None = None
     """Also marks the target as an up-to-date copy of this."""
-    subresource: str = ""
+
+
+@dataclass(frozen=True)
+class OpenGate:
+    copy: Copy
+    patch: Json
 
 
 @dataclass(frozen=True)
@@ -110,7 +115,7 @@ class Inspect:
 
 
 ManagerAction = Nominate | ClearPlacement | SetRecord | Commit | SetCheck | SetStatus | NoteRefusal
-WorkerAction = Offer | Supply | Start | Update | Delete | Inspect
+WorkerAction = Offer | Supply | Start | Update | OpenGate | Delete | Inspect
 
 
 @dataclass

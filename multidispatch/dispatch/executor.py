@@ -90,6 +90,9 @@ class Executor:
                 notes.supplied = needs
             case actions.Update():
                 await self._update(seen, cluster, connection, action)
+            case actions.OpenGate(copy, patch):
+                notes.opening_gate(copy, time.time())  # First, for other clusters' turns come meanwhile.
+                await _patch(connection.copies, seen, copy, patch, "status")
             case actions.Delete(target, unless_changed, wait_for_pods):
                 await _informer_of(connection, seen, target).delete(
                     target.name,
@@ -126,9 +129,7 @@ class Executor:
         if action.copy_of:
             patch = bodies.marked(patch, self._ownership.mark(cluster, action.copy_of))
         try:
-            await _patch(
-                _informer_of(connection, seen, action.target), seen, action.target, patch, action.subresource
-            )
+            await _patch(_informer_of(connection, seen, action.target), seen, action.target, patch)
         except ApiError as error:
             if not error.is_refusal or isinstance(error, NotFoundError):
                 raise

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from multidispatch.api.policy import PolicySpec
 from multidispatch.dispatch.decision.late import LATE_CREATE_WINDOW
 from multidispatch.dispatch.notes import Notes
 from tests.dispatch.builders import (
@@ -86,6 +87,15 @@ def test_the_recorded_winner_is_committed_and_its_rivals_withdrawn():
 def test_preemption_gates_are_no_reason_to_replace_an_offer():
     local = waiting(nominated="ab", spec__preemptionGates=[{"name": "gate"}])
     assert plan_for(local, job(), site("a", offer()), site("b", offer())).on_workers == {}
+
+
+@pytest.mark.parametrize(("asked", "ago", "cluster"), [("", 0, "a"), ("b", 1, "b"), ("a", 301, "b")])
+def test_a_gate_that_may_be_opening_keeps_the_others_shut_for_one_interval(asked, ago, cluster):
+    policy = PolicySpec(strategy="AllAtOnce", orchestratedPreemption={"interval": "5m"})
+    sites = [site(name, offer("BlockedOnPreemptionGates", metadata__uid=name)) for name in "ab"]
+    notes = Notes(gate=(asked, NOW - ago))
+    plan = plan_for(waiting(nominated="ab"), job(), *sites, notes=notes, policy=policy)
+    assert [step for step in steps(plan) if ":" in step] == [f"{cluster}: OpenGate"]
 
 
 @pytest.mark.parametrize(("ago", "nominated"), [(1, {"b"}), (LATE_CREATE_WINDOW + 1, {"a", "b"})])

@@ -1,13 +1,14 @@
 """What Kueue and the Job controller do on a simulated cluster. A job takes one CPU and up to 1Gi."""
 
 import asyncio
+import time
 from collections import OrderedDict
 
 from hack.bench.simulation import objects
 from hack.bench.simulation.objects import NAMESPACE, condition
 from multidispatch.api import names
 from multidispatch.api.duration import parse_duration
-from multidispatch.api.objects import dig, true_conditions
+from multidispatch.api.objects import dig, true_conditions, with_condition
 from multidispatch.api.resources import NAMESPACES
 from multidispatch.sandbox import queues
 from multidispatch.sandbox.pods import RUN_FOR
@@ -92,7 +93,9 @@ class Kueue:
 
     def _add_condition(self, name, new):
         if workload := self.cluster.get("workloads", name, NAMESPACE):
-            workload["status"]["conditions"].append(new)
+            workload["status"]["conditions"] = with_condition(
+                workload["status"]["conditions"], new, time.time()
+            )
             self.cluster.put("workloads", workload)
 
     def _edit(self, plural, name, patch):
@@ -110,6 +113,7 @@ class ManagerKueue(Kueue):
         name = job["metadata"]["name"]
         self.cluster.put("jobs", job)
         self.cluster.put("workloads", objects.workload_of(job))
+        self._edit("workloads", objects.workload_name(name), {"status": objects.pending_check()})
         self._enqueue(objects.workload_name(name))
         self._results[name] = asyncio.Future()
         return self._results[name]
@@ -161,8 +165,10 @@ class WorkerKueue(Kueue):
         in_steps(
             suspended,
             (self._edit, "workloads", workload, {"metadata": {"ownerReferences": [objects.owner(job)]}}),
+            (self._add_condition, workload, condition("PodsReady", "WaitForStart", "Not ready", "False")),
             (self._edit, "jobs", name, objects.unsuspended(self._queue)),
             *started,
+            (self._add_condition, workload, condition("PodsReady", "Started", "All pods reached readiness")),
         )
         run_for = parse_duration(dig(job, "spec.template.metadata.annotations")[RUN_FOR])
         ended = ((self._edit, "jobs", name, {"status": status}) for status in ending)
