@@ -57,4 +57,4 @@ async def test_a_result_that_arrives_just_before_our_delete_survives_it(world):
     await job.set_active(False)
 
     assert await job.wait_finished() == "Succeeded"
-    assert (answers, job.runs()) == ([409], [worker.name])
+    assert (await eventually(lambda: answers), job.runs()) == ([409], [worker.name])

@@ -3,7 +3,14 @@
 import time
 from collections.abc import Collection
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
 
 from multidispatch.api.record import Reason
 from multidispatch.api.workload import Workload
@@ -17,6 +24,7 @@ _RETRY_REASONS = frozenset(Reason) - {Reason.PASSED_OVER}
 
 class Metrics:
     def __init__(self, *, elected: bool) -> None:
+        disable_created_metrics()  # type: ignore[no-untyped-call]  # A series more for each one that we want.
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._role = "leader" if elected else "standalone"
