@@ -1,8 +1,10 @@
 """Small tools for Kubernetes objects held as plain dictionaries."""
 
+import sys
 import zlib
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import orjson
@@ -41,7 +43,7 @@ class JobKey(NamedTuple):
 
     @classmethod
     def of(cls, api_version: str, kind: str, namespace: str, name: str) -> "JobKey":
-        return cls(kind_name(api_version, kind), namespace, name)
+        return cls(kind_name(api_version, kind), sys.intern(namespace), name)
 
     @classmethod
     def of_pod_group(cls, namespace: str, group: str) -> "JobKey":
@@ -55,6 +57,7 @@ class JobKey(NamedTuple):
         return f"{self.kind} {self.namespace}/{self.name}"
 
 
+@lru_cache(maxsize=1024)
 def kind_name(api_version: str, kind: str) -> str:
     group = api_version.rpartition("/")[0]
     return f"{kind}.{group}" if group else kind
@@ -120,9 +123,7 @@ def conditions_of(raw: Json) -> dict[str, Json]:
 
 
 def true_conditions(raw: Json) -> dict[str, Json]:
-    return {
-        name: condition for name, condition in conditions_of(raw).items() if condition["status"] == "True"
-    }
+    return {one["type"]: one for one in dig(raw, "status.conditions", ()) if one["status"] == "True"}
 
 
 def with_condition(conditions: list[Json], condition: Json, now: float) -> list[Json]:
@@ -137,11 +138,15 @@ def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+@lru_cache(maxsize=1024)
 def seconds_of(text: str | None) -> float:
     return datetime.fromisoformat(text).timestamp() if text else 0.0
 
 
 def one_line(text: object, limit: int = 500) -> str:
     """Someone else's words, made safe for a message, a log line or a terminal."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)[: limit * 2]).split())
+    line = str(text)[: limit * 2]
+    if not line.isprintable():
+        line = "".join(c if c.isprintable() else " " for c in line)
+    line = " ".join(line.split())
     return line if len(line) <= limit else line[: limit - 3] + "..."

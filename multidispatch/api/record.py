@@ -1,6 +1,7 @@
 """The two annotations in which we keep all that must last."""
 
 from enum import StrEnum
+from functools import lru_cache
 from typing import Self
 
 from pydantic import AwareDatetime, ValidationError
@@ -28,6 +29,7 @@ class Stored(Model):
         return self.model_dump_json(by_alias=True, exclude_defaults=True)
 
     @classmethod
+    @lru_cache(maxsize=4096)  # The same text comes with each of an object's events.
     def decode(cls, text: str | None) -> Self | None:
         try:
             return cls.model_validate_json(text) if text else None

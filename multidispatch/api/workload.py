@@ -1,8 +1,11 @@
-"""Slim views of Workloads: the manager's own, and its copies on workers."""
+"""Slim views of Workloads: the manager's own, and its copies on workers.
+
+Two views are equal if what differs between them cannot change a decision.
+"""
 
 import sys
-from collections import Counter
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -50,7 +53,7 @@ class Workload:
     namespace: str
     name: str
     uid: str
-    version: str
+    version: str = field(compare=False)
     deleting: bool
     job: JobKey
     job_uids: tuple[str, ...]
@@ -76,7 +79,7 @@ class Workload:
     cluster_name: str | None
     record: Record
     released_from: str | None
-    packed: Packed
+    packed: Packed = field(compare=False)
 
     @classmethod
     def of(cls, raw: Json) -> "Workload":
@@ -138,7 +141,7 @@ class Copy:
     namespace: str
     name: str
     uid: str
-    version: str
+    version: str = field(compare=False)
     created: float
     deleting: bool
     finalizers: tuple[str, ...]
@@ -164,7 +167,7 @@ class Copy:
     gate_opened_at: float
     placed_pod_sets: tuple[str, ...]
     """The pod sets that the worker gave a topology assignment."""
-    packed: Packed
+    packed: Packed = field(compare=False)
 
     @classmethod
     def of(cls, raw: Json, job: JobKey, source: Source | None) -> "Copy":
@@ -236,7 +239,7 @@ def _counts(spec: Json) -> tuple[tuple[str, int], ...]:
 
 
 def _usage(raw: Json) -> Usage:
-    amounts: Counter[tuple[str, str]] = Counter()
+    amounts: defaultdict[tuple[str, str], int] = defaultdict(int)
     for pod_set in dig(raw, "status.admission.podSetAssignments", ()):
         for resource, flavor in pod_set.get("flavors", {}).items():
             amounts[flavor, resource] += parse_quantity(pod_set.get("resourceUsage", {}).get(resource, 0))
@@ -263,7 +266,7 @@ def _waiting_for(raw: Json, true: dict[str, Json]) -> str | None:
         return None
     if "QuotaReserved" not in true:
         message = dig(conditions_of(raw), "QuotaReserved.message")
-        return one_line(message) if message else None
+        return sys.intern(one_line(message)) if message else None
     checks = [check for check in dig(raw, "status.admissionChecks", ()) if check["state"] != CheckState.READY]
     waits = [f"admission check {check['name']} is {check['state']} {check['message']}" for check in checks]
     return one_line("; ".join(["quota is reserved", *waits]))

@@ -7,6 +7,7 @@ Whoever takes a job from a queue decides afresh, so an action is never older tha
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -43,7 +44,7 @@ class Dispatcher:
         self._observer = observer
         self._placer = placer
         self._executor = executor
-        self._notes: dict[JobKey, Notes] = {}
+        self._notes: defaultdict[JobKey, Notes] = defaultdict(Notes)
         self._waiting: dict[JobKey, None] = {}
         self._lane_tasks: dict[str, asyncio.Task[None]] = {}
         self._group = asyncio.TaskGroup()
@@ -68,7 +69,7 @@ class Dispatcher:
 
     def condemn(self, key: JobKey, sources: Iterable[str]) -> None:
         """Allows the remote copies of these sources to be removed, as the sources are surely gone."""
-        self._notes.setdefault(key, Notes()).condemned |= frozenset(sources)
+        self._notes[key].condemned |= frozenset(sources)
         self.queue.add(key)
 
     def condemned(self, key: JobKey) -> frozenset[str]:
@@ -80,12 +81,13 @@ class Dispatcher:
             await self.queue.run()
 
     def _changed(self, _cluster: str, change: Change[Any]) -> None:
-        for view in filter(None, (change.old, change.new)):
-            self.queue.add(key_of(view), backlog=change.listed)
+        if change.old != change.new:
+            for key in {key_of(view) for view in (change.old, change.new) if view}:
+                self.queue.add(key, backlog=change.listed)
 
     def _remote_job_changed(self, cluster: str, change: Change[Any]) -> None:
         if change.old and change.new:
-            self._notes.setdefault(change.new.key, Notes()).changed_on_worker(time.time())
+            self._notes[change.new.key].changed_on_worker(time.time())
         self._changed(cluster, change)
 
     def _local_changed(self, cluster: str, change: Change[Any]) -> None:

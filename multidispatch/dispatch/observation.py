@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from multidispatch.api import names
 from multidispatch.api.objects import JobKey, Packed, each
@@ -16,8 +17,7 @@ from multidispatch.kinds.job import Job
 from multidispatch.placement.request import Placement, Request
 
 
-@dataclass(frozen=True, slots=True)
-class Site:
+class Site(NamedTuple):
     """One worker, as far as this job is concerned. Unless it is up, its objects are as last seen."""
 
     name: str
@@ -81,7 +81,7 @@ class Observation:
     @cached_property
     def workload(self) -> Workload | None:
         """The one that holds the record, or will. Elastic jobs and LeaderWorkerSets have several."""
-        return max(self.family, key=_seniority, default=None)
+        return self.family[0] if len(self.family) == 1 else max(self.family, key=_seniority, default=None)
 
     @cached_property
     def members(self) -> tuple[Job, ...]:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import structlog
 
@@ -23,8 +23,7 @@ SHORTEST_HEALTHY_WATCH = 1.0
 LONG_ENOUGH_TO_FORGIVE = 60.0
 
 
-@dataclass(frozen=True, slots=True)
-class Change(Generic[View]):
+class Change(NamedTuple, Generic[View]):
     old: View | None
     new: View | None
     listed: bool = False

@@ -12,7 +12,7 @@ from hack.bench.simulation.fleet import SimulatedFleet
 from multidispatch.kube.tasks import running
 
 OUR_CPU = "Our CPU per job, ms"
-IN_FLIGHT = 800
+IN_FLIGHT = 400
 RUN_FOR = "2s"
 """Long enough that each job is mirrored as running, and not only as finished."""
 LAST_DELETIONS = 2
