@@ -101,8 +101,10 @@ class Observation:
     @property
     def finished(self) -> bool:
         """Whether the result is on the manager. A group may yet get replacements for its failed Pods."""
+        if not self.members:  # As when a TTL has deleted the job, and its Workload is about to follow.
+            return self.workload is not None and self.workload.finished in ("Succeeded", "Failed")
         closed = not self.key.is_pod_group or self.workload is None or self.workload.finished
-        return bool(closed and self.members and all(member.result for member in self.members))
+        return bool(closed and all(member.result for member in self.members))
 
     @property
     def on_worker_lost(self) -> OnWorkerLost:

@@ -27,6 +27,7 @@ from tests.dispatch.builders import (
     site,
     steps,
     waiting,
+    workload,
 )
 
 ENDED = RUN.but(ending=Ending(reason=Reason.WORKER_EVICTED, message="preempted"))
@@ -144,3 +145,9 @@ def test_an_orphan_goes_only_once_its_source_is_known_to_be_deleted(condemned, e
     assert (
         steps(plan_for(None, None, running_on_a(), notes=Notes(condemned=frozenset(condemned)))) == expected
     )
+
+
+@pytest.mark.parametrize("reason", ["Succeeded", "Failed"])
+def test_deleting_a_finished_job_costs_no_request(reason):
+    local = workload(*ADMITTED, f"Finished/{reason}", state="Ready", run=RUN, status__clusterName="a")
+    assert steps(plan_for(local, None)) == []
