@@ -26,7 +26,7 @@ from multidispatch.fleet.fleet import Fleet
 from multidispatch.fleet.index import key_of
 from multidispatch.fleet.rivalry import is_signed
 from multidispatch.kube.informer import Change
-from multidispatch.kube.workqueue import WorkQueue
+from multidispatch.kube.workqueue import Turn, WorkQueue
 
 MANAGER_REQUESTS = 64
 WORKER_REQUESTS = 16
@@ -83,7 +83,8 @@ class Dispatcher:
     def _changed(self, _cluster: str, change: Change[Any]) -> None:
         if change.old != change.new:
             for key in {key_of(view) for view in (change.old, change.new) if view}:
-                self.queue.add(key, backlog=change.listed)
+                begun = key in self._notes or key in self._fleet.copies
+                self.queue.add(key, Turn.BACKLOG if change.listed else Turn.UNDER_WAY if begun else Turn.NEW)
 
     def _remote_job_changed(self, cluster: str, change: Change[Any]) -> None:
         if change.old and change.new:
@@ -133,7 +134,7 @@ class Dispatcher:
 
     def _revisit(self, keys: Iterable[JobKey]) -> None:
         for key in keys:
-            self.queue.add(key, backlog=True)
+            self.queue.add(key, Turn.BACKLOG)
 
     def _decide(self, key: JobKey) -> tuple[Observation | None, Plan]:
         seen = self._observer.observe(key, self._notes.get(key) or Notes())

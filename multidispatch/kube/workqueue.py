@@ -3,6 +3,7 @@
 import asyncio
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
+from enum import IntEnum
 from typing import Generic, TypeVar
 
 import structlog
@@ -15,6 +16,16 @@ log = structlog.get_logger()
 Key = TypeVar("Key", bound=Hashable)
 
 
+class Turn(IntEnum):
+    """A key is handled only when none with an earlier turn waits."""
+
+    UNDER_WAY = 0
+    NEW = 1
+    """After work that has begun, or in a burst everything would be begun and nothing finished."""
+    BACKLOG = 2
+    """Such as the objects found at start-up."""
+
+
 class WorkQueue(Generic[Key]):
     """Each key is queued at most once and handled by one task at a time. A key that fails backs off."""
 
@@ -22,8 +33,8 @@ class WorkQueue(Generic[Key]):
         self.name = name
         self._handle = handle
         self._concurrency = concurrency
-        self._fresh: OrderedDict[Key, None] = OrderedDict()
-        self._backlog: OrderedDict[Key, None] = OrderedDict()
+        self._lines: list[OrderedDict[Key, None]] = [OrderedDict() for _ in Turn]
+        self._turn_of: dict[Key, Turn] = {}
         self._busy: set[Key] = set()
         self._added_while_busy: set[Key] = set()
         self._failures: dict[Key, int] = {}
@@ -31,18 +42,16 @@ class WorkQueue(Generic[Key]):
         self._wake = asyncio.Event()
 
     def __len__(self) -> int:
-        return len(self._fresh) + len(self._backlog)
+        return len(self._turn_of)
 
-    def add(self, key: Key, *, backlog: bool = False) -> None:
-        """Backlog, such as the objects found at start-up, waits until nothing fresh does."""
+    def add(self, key: Key, turn: Turn = Turn.UNDER_WAY) -> None:
         if key in self._busy:
             self._added_while_busy.add(key)
-        elif not backlog:
-            self._backlog.pop(key, None)
-            self._fresh[key] = None
-        elif key not in self._fresh:
-            self._backlog[key] = None
-        self._wake.set()
+        elif (former := self._turn_of.get(key)) is None or turn < former:
+            if former is not None:
+                del self._lines[former][key]
+            self._lines[turn][key], self._turn_of[key] = None, turn
+            self._wake.set()
 
     def add_after(self, key: Key, seconds: float) -> None:
         """A key has one timer, which handling the key cancels. The earlier of two times holds."""
@@ -57,8 +66,9 @@ class WorkQueue(Generic[Key]):
         try:
             async with asyncio.TaskGroup() as group:
                 while True:
-                    while len(self) and len(self._busy) < self._concurrency:
-                        key, _ = (self._fresh or self._backlog).popitem(last=False)
+                    while self._turn_of and len(self._busy) < self._concurrency:
+                        key, _ = next(filter(None, self._lines)).popitem(last=False)
+                        del self._turn_of[key]
                         self._busy.add(key)
                         group.create_task(self._process(key))
                     self._wake.clear()

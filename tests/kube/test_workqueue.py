@@ -5,7 +5,7 @@ import pytest
 from multidispatch.kube import workqueue
 from multidispatch.kube.errors import KubeError
 from multidispatch.kube.tasks import running
-from multidispatch.kube.workqueue import WorkQueue
+from multidispatch.kube.workqueue import Turn, WorkQueue
 from tests.kube.mock import hang, until
 
 
@@ -20,13 +20,19 @@ def recording(then=None, **options):
     return WorkQueue("test", handle, **options), handled
 
 
-async def test_keys_are_queued_once_and_fresh_ones_go_before_the_backlog():
+async def test_keys_are_queued_once_and_keep_their_earliest_turn():
     queue, handled = recording()
-    for key, backlog in [("old", True), ("a", True), ("a", False), ("b", False), ("a", False), ("b", True)]:
-        queue.add(key, backlog=backlog)
+    for turn, keys in [
+        (Turn.BACKLOG, ("old", "a")),
+        (Turn.NEW, ("new", "b")),
+        (Turn.UNDER_WAY, ("a", "b", "a")),
+        (Turn.BACKLOG, ("b", "new")),
+    ]:
+        for key in keys:
+            queue.add(key, turn)
     async with running(queue.run()):
         await until(lambda: "old" in handled)
-    assert handled == ["a", "b", "old"]
+    assert handled == ["a", "b", "new", "old"]
 
 
 async def test_a_key_added_while_busy_runs_once_more_afterwards():

@@ -29,7 +29,7 @@ class Queue:
         self._ready = {}
         self._key = self._task = self._answer = None
 
-    def add(self, key, *, backlog=False):
+    def add(self, key, turn=None):
         self._ready[key] = None
 
     def add_after(self, key, seconds):
