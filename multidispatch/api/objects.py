@@ -1,16 +1,17 @@
 """Small tools for Kubernetes objects held as plain dictionaries."""
 
-import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import orjson
 import zstandard
 
 from multidispatch.api.resources import Json
+
+Value = TypeVar("Value", bound=Hashable)
 
 # Setting one up costs more than using it. They are for the event loop's thread only.
 _compress = zstandard.ZstdCompressor(level=1).compress
@@ -33,6 +34,14 @@ class Packed(bytes):
         return raw
 
 
+def shared(value: Value) -> Value:
+    """An equal value that was seen lately, if there is one, so that a cache holds it once and not per job."""
+    return cast(Value, _first_seen(value))
+
+
+_first_seen = lru_cache(maxsize=4096, typed=True)(lambda value: value)
+
+
 class JobKey(NamedTuple):
     """Names a job on every cluster. All of a job's Workloads, copies and Pods share it."""
 
@@ -43,7 +52,7 @@ class JobKey(NamedTuple):
 
     @classmethod
     def of(cls, api_version: str, kind: str, namespace: str, name: str) -> "JobKey":
-        return cls(kind_name(api_version, kind), sys.intern(namespace), name)
+        return cls(kind_name(api_version, kind), shared(namespace), name)
 
     @classmethod
     def of_pod_group(cls, namespace: str, group: str) -> "JobKey":
@@ -103,7 +112,7 @@ def each(raw: Any, path: str, name: str = "") -> Iterator[tuple[str, Json]]:
 
 def digest(value: object) -> str:
     """For noticing that something changed. Not for security."""
-    return f"{zlib.crc32(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)):08x}"
+    return shared(f"{zlib.crc32(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)):08x}")
 
 
 def merge_patch(old: Json, new: Json) -> Json:

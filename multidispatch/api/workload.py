@@ -3,7 +3,6 @@
 Two views are equal if what differs between them cannot change a decision.
 """
 
-import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -18,6 +17,7 @@ from multidispatch.api.objects import (
     digest,
     one_line,
     seconds_of,
+    shared,
     true_conditions,
 )
 from multidispatch.api.quantity import parse_quantity
@@ -85,9 +85,9 @@ class Workload:
     def of(cls, raw: Json) -> "Workload":
         metadata, status = raw["metadata"], raw.get("status", {})
         annotations, true = metadata.get("annotations", {}), true_conditions(raw)
-        reserved = true.get("QuotaReserved")
+        reserved, checks = true.get("QuotaReserved"), status.get("admissionChecks", ())
         return cls(
-            namespace=sys.intern(metadata["namespace"]),
+            namespace=shared(metadata["namespace"]),
             name=metadata["name"],
             uid=metadata["uid"],
             version=metadata["resourceVersion"],
@@ -104,16 +104,13 @@ class Workload:
             replaces=names.REPLACES in annotations,
             replica=int(index) if (index := annotations.get(names.REPLICA_INDEX, "")).isdecimal() else 0,
             active=raw["spec"].get("active", True),
-            cluster_queue=sys.intern(dig(status, "admission.clusterQueue", "")),
+            cluster_queue=shared(dig(status, "admission.clusterQueue", "")),
             reserved_at=seconds_of(reserved["lastTransitionTime"]) if reserved else None,
             evicted=one_line(true["Evicted"]["message"]) if "Evicted" in true else None,
             finished=dig(true, "Finished.reason"),
             finished_at=seconds_of(dig(true, "Finished.lastTransitionTime")),
-            checks=tuple(
-                Check(sys.intern(check["name"]), sys.intern(check["state"]), sys.intern(check["message"]))
-                for check in status.get("admissionChecks", ())
-            ),
-            nominated=tuple(map(sys.intern, status.get("nominatedClusterNames", ()))),
+            checks=shared(tuple(Check(one["name"], one["state"], one["message"]) for one in checks)),
+            nominated=tuple(map(shared, status.get("nominatedClusterNames", ()))),
             cluster_name=status.get("clusterName"),
             record=Record.decode(annotations.get(names.RECORD)) or NO_RECORD,
             released_from=annotations.get(names.RELEASE),
@@ -174,7 +171,7 @@ class Copy:
         metadata, true = raw["metadata"], true_conditions(raw)
         assignments = dig(raw, "status.admission.podSetAssignments", ())
         return cls(
-            namespace=sys.intern(metadata["namespace"]),
+            namespace=shared(metadata["namespace"]),
             name=metadata["name"],
             uid=metadata["uid"],
             version=metadata["resourceVersion"],
@@ -235,7 +232,7 @@ def _spec_digest(spec: Json) -> str:
 
 
 def _counts(spec: Json) -> tuple[tuple[str, int], ...]:
-    return tuple((sys.intern(pod_set["name"]), pod_set.get("count", 1)) for pod_set in spec["podSets"])
+    return shared(tuple((pod_set["name"], pod_set.get("count", 1)) for pod_set in spec["podSets"]))
 
 
 def _usage(raw: Json) -> Usage:
@@ -243,7 +240,7 @@ def _usage(raw: Json) -> Usage:
     for pod_set in dig(raw, "status.admission.podSetAssignments", ()):
         for resource, flavor in pod_set.get("flavors", {}).items():
             amounts[flavor, resource] += parse_quantity(pod_set.get("resourceUsage", {}).get(resource, 0))
-    return Usage(dig(raw, "status.admission.clusterQueue", ""), tuple(amounts.items()))
+    return shared(Usage(dig(raw, "status.admission.clusterQueue", ""), tuple(amounts.items())))
 
 
 def _gate_opened_at(raw: Json) -> float:
@@ -266,7 +263,7 @@ def _waiting_for(raw: Json, true: dict[str, Json]) -> str | None:
         return None
     if "QuotaReserved" not in true:
         message = dig(conditions_of(raw), "QuotaReserved.message")
-        return sys.intern(one_line(message)) if message else None
+        return shared(one_line(message)) if message else None
     checks = [check for check in dig(raw, "status.admissionChecks", ()) if check["state"] != CheckState.READY]
     waits = [f"admission check {check['name']} is {check['state']} {check['message']}" for check in checks]
     return one_line("; ".join(["quota is reserved", *waits]))

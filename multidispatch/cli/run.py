@@ -1,6 +1,5 @@
 """`multidispatch run`."""
 
-import gc
 import os
 from pathlib import Path
 from typing import Annotated
@@ -77,6 +76,7 @@ def run(
     import uvloop
 
     from multidispatch.cli.logging_setup import configure_logging
+    from multidispatch.cli.memory import tune_memory
     from multidispatch.cli.replica import Replica
     from multidispatch.cli.settings import load_settings
 
@@ -84,7 +84,5 @@ def run(
     settings = load_settings(config, flags, os.environ)
     configure_logging(settings.log_level, settings.log_format)
     replica = Replica(settings)
-    # The caches are millions of objects with no cycles. By default Python would keep searching them for some.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
+    tune_memory()
     uvloop.run(replica.run_until_signalled())

@@ -5,7 +5,16 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from multidispatch.api import names
-from multidispatch.api.objects import JobKey, dig, each, kind_name, put, true_conditions, with_condition
+from multidispatch.api.objects import (
+    JobKey,
+    dig,
+    each,
+    kind_name,
+    put,
+    shared,
+    true_conditions,
+    with_condition,
+)
 from multidispatch.api.resources import Json, Resource
 
 MAX_LABEL_LENGTH = 63
@@ -71,7 +80,7 @@ class Kind:
         return kind_name(self.resource.api_version, self.resource.kind)
 
     def key(self, job: Json) -> JobKey:
-        return JobKey(self.name, job["metadata"]["namespace"], job["metadata"]["name"])
+        return JobKey(self.name, shared(job["metadata"]["namespace"]), job["metadata"]["name"])
 
     def problem(self, job: Json) -> str | None:
         """Why the job must not be dispatched, and how to fix that."""

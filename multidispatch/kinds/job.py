@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from multidispatch.api import names
-from multidispatch.api.objects import JobKey, Packed, dig, digest, seconds_of
+from multidispatch.api.objects import JobKey, Packed, dig, digest, seconds_of, shared
 from multidispatch.api.record import Source
 from multidispatch.api.resources import Json
 from multidispatch.api.wishes import Annotations, our_annotations
@@ -54,7 +54,7 @@ class Job:
             parent_uid=next(
                 (one["uid"] for one in metadata.get("ownerReferences", ()) if one.get("controller")), ""
             ),
-            queue=labels.get(names.QUEUE_NAME, ""),
+            queue=shared(labels.get(names.QUEUE_NAME, "")),
             problem=None if source else kind.problem(raw),
             suspended=kind.is_suspended(raw),
             started=kind.has_started(raw),

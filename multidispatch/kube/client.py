@@ -4,12 +4,13 @@ import asyncio
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import AsyncExitStack
+from functools import lru_cache
 from typing import Protocol, Self
 from urllib.parse import quote
 
 from multidispatch.kube.endpoint import Endpoint
 from multidispatch.kube.errors import KubeError, NotFoundError, UnreachableError
-from multidispatch.kube.transport import USER_AGENT, Json, Observer, Transport, parse_object
+from multidispatch.kube.transport import REQUEST_TIMEOUT, USER_AGENT, Json, Observer, Transport, parse_object
 
 PAGE_SIZE = 500
 MAX_EVENT_BYTES = 8 << 20
@@ -73,7 +74,7 @@ class Client:
     ) -> AsyncIterator[Json]:
         query = {"limit": str(size), "labelSelector": selector, "fieldSelector": fields}
         while True:
-            page = await self.transport.request("GET", path_of(resource, namespace), query=query)
+            page = await self._page(path_of(resource, namespace), query)
             if not isinstance(page.get("items"), list) or not isinstance(page.get("metadata"), dict):
                 raise UnreachableError(f"the server sent something that is not a list of {resource.plural}")
             yield page
@@ -82,6 +83,13 @@ class Client:
             if query.get("continue") == str(token):
                 raise UnreachableError(f"the server keeps sending the same page of {resource.plural}")
             query["continue"] = str(token)
+
+    async def _page(self, path: str, query: Mapping[str, str]) -> Json:
+        _, content = await self.transport.exchange("GET", path, query=query, timeout=REQUEST_TIMEOUT)
+        # When a whole fleet lists at once, probes and webhooks get a turn between any two pages.
+        async with _page_lock(asyncio.get_running_loop()):
+            await asyncio.sleep(0)
+            return parse_object(content)
 
     async def list_all(
         self, resource: Resource, namespace: str = "", *, selector: str = "", fields: str = ""
@@ -176,6 +184,11 @@ class Client:
             return None
         metadata = answer.get("metadata", {})
         return answer if metadata.get("finalizers") or metadata.get("deletionGracePeriodSeconds") else None
+
+
+@lru_cache(maxsize=1)
+def _page_lock(_: asyncio.AbstractEventLoop) -> asyncio.Lock:
+    return asyncio.Lock()
 
 
 def _path_to(resource: Resource, body: Json, subresource: str) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import aclosing, contextmanager
@@ -257,7 +258,7 @@ def _distrusting(resource: Resource) -> Iterator[None]:
 def _identify(raw: Json) -> tuple[tuple[str, str], str, int]:
     metadata = raw["metadata"]
     return (
-        (metadata.get("namespace", ""), metadata["name"]),
+        (sys.intern(metadata.get("namespace", "")), metadata["name"]),
         metadata["uid"],
         int(metadata["resourceVersion"]),
     )

@@ -1,6 +1,7 @@
 """The Kubernetes API, as far as the controller uses it. Each cluster is a path prefix on one TLS port."""
 
 import asyncio
+import gzip
 import time
 from contextlib import suppress
 
@@ -36,6 +37,8 @@ DISCOVERY = orjson.dumps(
         ]
     }
 )
+COMPRESS_OVER = 128 << 10
+"""As a real API server does."""
 EXPIRED = b'{"type":"ERROR","object":{"code":410,"message":"too old resource version"}}\n'
 
 
@@ -59,10 +62,11 @@ class Server:
             status, answer = 200, self._page(cluster, plural, request.query)
         else:
             status, answer = _change(request, cluster, plural, name, namespace, body and orjson.loads(body))
+        headers = {"ETag": "1", "Content-Type": "application/json"}
+        if len(answer) > COMPRESS_OVER:
+            answer, headers["Content-Encoding"] = gzip.compress(answer, compresslevel=1), "gzip"
         await asyncio.sleep(cluster.latency / 2)
-        return web.Response(
-            status=status, body=answer, headers={"ETag": "1"}, content_type="application/json"
-        )
+        return web.Response(status=status, body=answer, headers=headers)
 
     def _page(self, cluster, plural, query):
         """Selectors are ignored: a simulated cluster holds nothing that they would leave out."""
