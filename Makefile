@@ -6,14 +6,21 @@ RUN := $(UV) run --locked --extra sandbox
 # The tests start the controller about a hundred times. Without bytecode, each start takes seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick lint unit e2e slow manifests chaos bench simulate format
+.PHONY: demo test quick programs lint unit e2e slow manifests chaos bench simulate format
 
 demo: $(UV)
 	$(RUN) multidispatch demo
 
-test: lint unit e2e
+test: $(UV)
+	$(UV) sync --locked --extra sandbox
+	$(MAKE) --jobs=2 quick programs
+	$(MAKE) e2e
 
-quick: lint unit
+quick: $(UV)
+	$(MAKE) --jobs=1 lint unit
+
+programs: $(UV)
+	nice $(RUN) python -m hack.programs
 
 lint: $(UV)
 	$(RUN) ruff check
