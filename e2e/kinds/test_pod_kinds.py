@@ -8,11 +8,9 @@ from e2e.harness.waiting import eventually
 from e2e.kinds.samples import queued, template
 from multidispatch.api import names
 from multidispatch.api.objects import dig, true_conditions
-from multidispatch.api.resources import PODS, WORKLOADS, Resource
+from multidispatch.api.resources import DEPLOYMENTS, PODS, WORKLOADS
 from multidispatch.kinds.pods import GATE, LEADERWORKERSET, STATEFULSET
 from multidispatch.kube.errors import ConflictError
-
-DEPLOYMENTS = Resource("apps/v1", "Deployment", "deployments")
 
 
 def pod(world, name="pod", group=None):

@@ -7,6 +7,7 @@ from multidispatch.api.model import StrictModel
 from multidispatch.api.permissions import Feature, Permission, Scope
 from multidispatch.api.resources import (
     CLUSTER_PROFILES,
+    DEPLOYMENTS,
     MULTIKUEUE_CLUSTERS,
     PODS,
     SECRETS,
@@ -28,7 +29,7 @@ AUTHENTICATION = "extension-apiserver-authentication"
 """The ConfigMap in kube-system that describes the front proxy."""
 ACCESS_REVIEWS = Resource("authorization.k8s.io/v1", "SubjectAccessReview", "subjectaccessreviews")
 OWNERS = (
-    Resource("apps/v1", "Deployment", "deployments"),
+    DEPLOYMENTS,
     Resource("apps/v1", "ReplicaSet", "replicasets"),
     Resource("apps/v1", "StatefulSet", "statefulsets"),
 )

@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 from multidispatch.api.objects import JobKey, dig, kind_name
-from multidispatch.api.resources import PODS, WORKLOADS, Json, Resource
+from multidispatch.api.resources import DEPLOYMENTS, PODS, WORKLOADS, Json, Resource
 from multidispatch.api.workload import owner_of
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError, UsageError
@@ -16,7 +16,6 @@ from multidispatch.kube.client import selector_for
 from multidispatch.kube.errors import ForbiddenError
 from multidispatch.overview.jobs import POD_GROUP, reference
 
-DEPLOYMENTS = Resource("apps/v1", "Deployment", "deployments")
 _RESOURCES = (*(kind.resource for kind in (*BUILT_IN, *POD_BASED)), DEPLOYMENTS, WORKLOADS)
 _SHORT_NAMES = {
     "aw": "appwrapper",

@@ -127,7 +127,8 @@ def join(
     """Add a worker, with a least-privilege account.
 
     Running it again issues a new token and updates the permissions. It keeps the earlier server,
-    namespaces, features and kinds unless you give them anew. --export prints no credentials.
+    namespaces and kinds unless you give them anew. Features add up; --feature core drops the
+    earlier ones. --export prints no credentials.
 
     \b
     Examples:
