@@ -9,7 +9,11 @@ from hack.bench import chart, real
 from hack.bench.figures import WORKER_REQUESTS, print_runs
 from hack.bench.simulation import backlog, flow
 
-MIXES = {"one size of job": {}, "20 sizes": {"shapes": 20}, "one size, no spare quota": {"room": 1}}
+MIXES = {
+    "one size of job": {},
+    "every job another size": {"shapes": 1000},
+    "one size, no spare quota": {"room": 1},
+}
 
 
 async def compare(options):
@@ -62,10 +66,10 @@ BENCHMARKS = {
         "the same Jobs through both dispatchers",
         {"workers": [2, 8], "jobs": 24, "repeats": 3},
     ),
-    "rate": (rate, "short jobs, as fast as they go", {"workers": [2, 100], "jobs": 3000, "repeats": 3}),
+    "rate": (rate, "a steady flow of short jobs", {"workers": [2, 100], "jobs": 1000, "repeats": 3}),
     "frozen": (frozen, "the same while one worker hangs", {"workers": [100], "repeats": 3}),
     "queued": (queued, "jobs that wait for the manager's quota", {"workers": [100], "jobs": 60_000}),
-    "waiting": (waiting, "jobs that wait in the workers' queues", {"workers": [100], "jobs": 60_000}),
+    "waiting": (waiting, "jobs that wait in the workers' queues", {"workers": [100], "jobs": 6000}),
     "soak": (soak, "what is left after many jobs", {"workers": [100], "jobs": 100_000}),
 }
 

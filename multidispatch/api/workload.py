@@ -232,7 +232,7 @@ def _spec_digest(spec: Json) -> str:
 
 
 def _counts(spec: Json) -> tuple[tuple[str, int], ...]:
-    return shared(tuple((pod_set["name"], pod_set.get("count", 1)) for pod_set in spec["podSets"]))
+    return shared(tuple((pod_set["name"], int(pod_set.get("count", 1))) for pod_set in spec["podSets"]))
 
 
 def _usage(raw: Json) -> Usage:

@@ -89,6 +89,8 @@ class Update:
 class OpenGate:
     copy: Copy
     patch: Json
+    turn_began: float
+    """When this cluster's turn to preempt began. A request that is tried again does not prolong it."""
 
 
 @dataclass(frozen=True)

@@ -152,7 +152,8 @@ class Dispatcher:
         else:
             self._waiting.pop(key, None)
         if seen and plan.again_at is not None:
-            self.queue.add_after(key, plan.again_at - seen.now)
+            # Thousands of waiting jobs may have timers, and must not keep new ones from their turn.
+            self.queue.add_after(key, plan.again_at - seen.now, Turn.NEW if plan.waiting else Turn.UNDER_WAY)
         return seen, plan
 
     async def _on_manager(self, key: JobKey) -> None:

@@ -90,8 +90,8 @@ class Executor:
                 notes.supplied = needs
             case actions.Update():
                 await self._update(seen, cluster, connection, action)
-            case actions.OpenGate(copy, patch):
-                notes.opening_gate(copy, time.time())  # First, for other clusters' turns come meanwhile.
+            case actions.OpenGate(copy, patch, turn_began):
+                notes.gate = (copy.uid, turn_began)  # First, as the job may be decided again meanwhile.
                 await _patch(connection.copies, seen, copy, patch, "status")
             case actions.Delete(target, unless_changed, wait_for_pods):
                 await _informer_of(connection, seen, target).delete(

@@ -38,7 +38,7 @@ class Notes:
     refusals: dict[str, Attempt] = field(default_factory=dict)
     passed_over: tuple[tuple[str, str], ...] = ()
     gate: tuple[str, float] = ("", 0.0)
-    """The UID of the copy whose preemption gate we last asked to open, and when we first did."""
+    """The UID of the copy whose preemption gate we last asked to open, and when its turn began."""
     supplied: str = ""
     """The `needs` of the last Supply."""
     start_refusal: tuple[str, str] | None = None
@@ -65,10 +65,6 @@ class Notes:
                 self.mirrored_at = now
             case actions.NoteRefusal(_, cluster, message):
                 self._refused(cluster, message, now)
-
-    def opening_gate(self, copy: Copy, now: float) -> None:
-        if self.gate[0] != copy.uid:
-            self.gate = (copy.uid, now)
 
     def changed_on_worker(self, now: float) -> None:
         self.unmirrored = (self.unmirrored[0] if self.unmirrored else now, now)

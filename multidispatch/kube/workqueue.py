@@ -14,6 +14,7 @@ from multidispatch.kube.errors import ConflictError, KubeError, NotFoundError
 log = structlog.get_logger()
 
 Key = TypeVar("Key", bound=Hashable)
+PASSING_FAILURES = 5
 
 
 class Turn(IntEnum):
@@ -53,14 +54,14 @@ class WorkQueue(Generic[Key]):
             self._lines[turn][key], self._turn_of[key] = None, turn
             self._wake.set()
 
-    def add_after(self, key: Key, seconds: float) -> None:
+    def add_after(self, key: Key, seconds: float, turn: Turn = Turn.UNDER_WAY) -> None:
         """A key has one timer, which handling the key cancels. The earlier of two times holds."""
         loop = asyncio.get_running_loop()
         if timer := self._timers.get(key):
             if timer.when() <= loop.time() + seconds:
                 return
             timer.cancel()
-        self._timers[key] = loop.call_later(seconds, self._on_timer, key)
+        self._timers[key] = loop.call_later(seconds, self._on_timer, key, turn)
 
     async def run(self) -> None:
         try:
@@ -77,9 +78,9 @@ class WorkQueue(Generic[Key]):
             for timer in self._timers.values():
                 timer.cancel()
 
-    def _on_timer(self, key: Key) -> None:
+    def _on_timer(self, key: Key, turn: Turn) -> None:
         self._timers.pop(key, None)
-        self.add(key)
+        self.add(key, turn)
 
     async def _process(self, key: Key) -> None:
         if timer := self._timers.pop(key, None):
@@ -88,12 +89,13 @@ class WorkQueue(Generic[Key]):
             await self._handle(key)
         except Exception as error:
             failures = self._failures[key] = self._failures.get(key, 0) + 1
-            self.add_after(key, backoff(failures, first=0.1, limit=30))
+            turn = Turn.UNDER_WAY if failures < PASSING_FAILURES else Turn.NEW
+            self.add_after(key, backoff(failures, first=0.1, limit=30), turn)
             if not isinstance(error, KubeError):
                 log.exception("reconcile crashed", queue=self.name, key=str(key))
             else:
                 # Usually someone just wrote or deleted first, and their change is on its way to us.
-                overtaken = isinstance(error, ConflictError | NotFoundError) and failures < 5
+                overtaken = isinstance(error, ConflictError | NotFoundError) and failures < PASSING_FAILURES
                 report = log.debug if overtaken else log.warning
                 report("reconcile failed", queue=self.name, key=str(key), error=str(error), failures=failures)
         else:

@@ -96,6 +96,7 @@ def test_a_gate_that_may_be_opening_keeps_the_others_shut_for_one_interval(asked
     notes = Notes(gate=(asked, NOW - ago))
     plan = plan_for(waiting(nominated="ab"), job(), *sites, notes=notes, policy=policy)
     assert [step for step in steps(plan) if ":" in step] == [f"{cluster}: OpenGate"]
+    assert plan.on_workers[cluster][0].turn_began == (NOW - ago if ago < 300 else NOW)
 
 
 @pytest.mark.parametrize(("ago", "nominated"), [(1, {"b"}), (LATE_CREATE_WINDOW + 1, {"a", "b"})])

@@ -35,6 +35,20 @@ async def test_keys_are_queued_once_and_keep_their_earliest_turn():
     assert handled == ["a", "b", "new", "old"]
 
 
+async def test_a_timer_keeps_its_turn():
+    finish = asyncio.Event()
+    queue, handled = recording(finish.wait)
+    async with running(queue.run()):
+        queue.add("busy")
+        queue.add("new", Turn.NEW)
+        queue.add_after("waiting", 0, Turn.NEW)
+        queue.add_after("running", 0)
+        await until(lambda: handled and len(queue) == 3)
+        finish.set()
+        await until(lambda: len(handled) == 4)
+    assert handled == ["busy", "running", "new", "waiting"]
+
+
 async def test_a_key_added_while_busy_runs_once_more_afterwards():
     finish = asyncio.Event()
     queue, handled = recording(finish.wait, concurrency=2)

@@ -32,7 +32,7 @@ class Queue:
     def add(self, key, turn=None):
         self._ready[key] = None
 
-    def add_after(self, key, seconds):
+    def add_after(self, key, seconds, turn=None):
         self.timers[key] = min(time.time() + seconds, self.timers.get(key, float("inf")))
 
     def advance(self):

@@ -1,14 +1,14 @@
 """A simulated fleet that is full, with a long queue: at rest, through a restart, and through a relist."""
 
 import asyncio
+import itertools
 import time
-from collections import Counter
+from functools import partial
 
 from e2e.harness.waiting import eventually
-from hack.bench.simulation.fleet import SimulatedFleet
+from hack.bench.simulation.fleet import SimulatedFleet, writes_in
 from multidispatch.kube.tasks import running
 
-MEMORY = "Peak memory, MB"
 IDLE_SECONDS = 30
 FOR_EVER = "100h"
 
@@ -20,18 +20,13 @@ async def backlog(workers, latency, running_jobs, queued, *, with_quota):
     async with fleet:
         await fleet.start_controller()
         await fleet.until_quiet()
-        memory = [fleet.megabytes()]
-        async with running(_sample(fleet, memory)):
-            measures = await _fill(fleet, running_jobs, queued)
-            for measure in (_at_rest, _one_more_cpu, _restart, _relist):
-                measures |= await measure(fleet)
-    return {"Memory with no jobs, MB": memory[0], MEMORY: max(memory)} | measures
-
-
-async def _sample(fleet, memory):
-    while True:
-        await asyncio.sleep(0.5)
-        memory.append(fleet.megabytes())
+        measures, peaks = {"Memory with no jobs, MB": fleet.megabytes()}, []
+        measures |= await _fill(fleet, running_jobs, queued)
+        measures["Memory with the jobs, MB"] = fleet.megabytes()
+        for measure in (_at_rest, _one_more_cpu, _restart, _restart_under_use, _relist):
+            measures |= await measure(fleet)
+            peaks.append(fleet.peak_megabytes())
+    return measures | {"Peak memory in all of this, MB": max(peaks)}
 
 
 async def _fill(fleet, running_jobs, queued):
@@ -74,40 +69,44 @@ async def _restart(fleet):
     fleet.take_requests()
     await fleet.start_controller()
     await fleet.until_quiet()
-    writes = sum(
-        count for (method, _), count in sum(fleet.take_requests(), start=Counter()).items() if method != "GET"
-    )
-    measures = {"Restart: writes": writes, "Restart: CPU, s": fleet.cpu_seconds()}
+    return {
+        "Restart: writes": sum(map(writes_in, fleet.take_requests())),
+        "Restart: CPU, s": fleet.cpu_seconds(),
+    }
 
-    started, count = time.monotonic(), _running(fleet)
+
+async def _restart_under_use(fleet):
+    started, count, waits = time.monotonic(), _running(fleet), []
     await fleet.start_controller()
-    await eventually(
-        lambda: all(one.cluster.collections["jobs"].watches for one in fleet.workers), timeout=600
-    )
-    _grow(fleet)
-    await eventually(lambda: _running(fleet) > count, "one more job to start", timeout=600)
-    measures["Restart: until a new job starts, s"] = time.monotonic() - started
-    await fleet.until_quiet()
-    return measures
+    async with running(_keep_asking(fleet, waits)):
+        watches = [one.cluster.collections["jobs"].watches for one in fleet.workers]
+        await eventually(lambda: all(watches), "the workers to be watched", timeout=600)
+        _grow(fleet)
+        await eventually(lambda: _running(fleet) > count, "one more job to start", timeout=600)
+        seconds = time.monotonic() - started
+        await fleet.until_quiet()
+    return {
+        "Restart: until the next job starts, s": seconds,
+        "Restart: slowest probe or webhook, s": max(waits),
+    }
 
 
 async def _relist(fleet):
-    waits, job = [], fleet.new_job(FOR_EVER)
-
-    async def keep_asking():
-        while True:
-            for question in (lambda: fleet.get("/readyz"), lambda: fleet.call_webhook(job)):
-                asked = time.monotonic()
-                await question()
-                waits.append(time.monotonic() - asked)
-                await asyncio.sleep(0.02)
-
-    async with running(keep_asking()):
+    waits = []
+    async with running(_keep_asking(fleet, waits)):
         for kueue in (fleet.manager, *fleet.workers):
             kueue.cluster.expire_watches()
         await fleet.until_quiet()
-        relist = max(waits)
-    return {"Relist of everything: slowest probe or webhook, ms": 1000 * relist}
+    return {"Every watch expires at once: slowest probe or webhook, s": max(waits)}
+
+
+async def _keep_asking(fleet, waits):
+    questions = (partial(fleet.get, "/readyz"), partial(fleet.call_webhook, fleet.new_job(FOR_EVER)))
+    for question in itertools.cycle(questions):
+        asked = time.monotonic()
+        await question()
+        waits.append(time.monotonic() - asked)
+        await asyncio.sleep(0.05)
 
 
 def _grow(fleet):

@@ -54,17 +54,14 @@ class Cluster:
         return self._announce(plural, b"ADDED" if is_new else b"MODIFIED", stored)
 
     def edit(self, plural, name, namespace, patch):
-        """A merge patch. Returns the result, or None if the object is gone."""
+        """A merge patch, unless the object is gone."""
         if old := self.get(plural, name, namespace):
-            self.put(plural, new := merged(old, patch))
-            return new
-        return None
+            self.put(plural, merged(old, patch))
 
     def remove(self, plural, name, namespace=""):
         if body := self.get(plural, name, namespace):
             del self.collections[plural].objects[namespace, name]
             self._announce(plural, b"DELETED", self._encode(body))
-        return body
 
     def expire_watches(self):
         """As after a compaction in etcd: every client must list again."""

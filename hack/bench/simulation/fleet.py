@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import re
 import ssl
 import sys
 import tempfile
@@ -34,6 +35,10 @@ POLICY = {"clusterSelector": {}, "bestFit": {"scoring": "Spread"}}
 """The default scoring would fill the first workers and leave the rest idle, which is the easier case."""
 QUIET = 0.1
 """The share of a core below which the controller has nothing left to do."""
+
+
+def writes_in(requests):
+    return sum(count for (method, _), count in requests.items() if method != "GET")
 
 
 class SimulatedFleet:
@@ -116,6 +121,10 @@ class SimulatedFleet:
 
     def megabytes(self):
         return psutil.Process(self.controller.pid).memory_info().rss / 1e6
+
+    def peak_megabytes(self):
+        status = Path(f"/proc/{self.controller.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
 
     def take_requests(self):
         """Those made since the last call, to the manager and to the workers."""

@@ -1,4 +1,4 @@
-"""Short jobs that pass through a simulated fleet as fast as the controller can take them."""
+"""A steady flow of short jobs through a simulated fleet."""
 
 import asyncio
 import re
@@ -8,11 +8,12 @@ from contextlib import asynccontextmanager
 import psutil
 
 from hack.bench.figures import MANAGER_WRITES, WORKER_REQUESTS
-from hack.bench.simulation.fleet import SimulatedFleet
+from hack.bench.simulation.fleet import SimulatedFleet, writes_in
 from multidispatch.kube.tasks import running
 
 OUR_CPU = "Our CPU per job, ms"
 IN_FLIGHT = 400
+"""Each lives for about three seconds, so a fast core goes partly idle. Judge by CPU per job."""
 RUN_FOR = "2s"
 """Long enough that each job is mirrored as running, and not only as finished."""
 LAST_DELETIONS = 2
@@ -53,14 +54,14 @@ async def sustained(workers, latency, jobs, room=3, shapes=1):
         cpu, (to_manager, to_workers) = fleet.cpu_seconds() - cpu, fleet.take_requests()
     return {
         WORKER_REQUESTS: sum(count for (_, plural), count in to_workers.items() if plural) / jobs,
-        MANAGER_WRITES: (to_manager["PATCH", "workloads"] + to_manager["PATCH", "jobs"]) / jobs,
+        MANAGER_WRITES: writes_in(to_manager) / jobs,
         OUR_CPU: 1000 * cpu / jobs,
         "Jobs per second of our CPU": jobs / cpu,
         "Jobs per second": jobs / seconds,
     }
 
 
-async def one_frozen(workers, latency, seconds=20):
+async def one_frozen(workers, latency, seconds=60):
     async with _fleet(workers, latency) as fleet, running(_pass_through(fleet, 10**9)):
 
         async def rate():

@@ -99,7 +99,7 @@ class Kueue:
             self.cluster.put("workloads", workload)
 
     def _edit(self, plural, name, patch):
-        return self.cluster.edit(plural, name, NAMESPACE, patch)
+        self.cluster.edit(plural, name, NAMESPACE, patch)
 
 
 class ManagerKueue(Kueue):

@@ -15,7 +15,8 @@ def open_a_gate(seen: Observation, workload: Workload, interval: float, plan: Pl
         for site, copy in copies
         if site.up and copy.blocked_at and not copy.gate_opened_at
     ]
-    if blocked and seen.now < asked_at + interval and any(copy.uid == asked for _, copy in copies):
+    has_its_turn = seen.now < asked_at + interval and any(copy.uid == asked for _, copy in copies)
+    if blocked and has_its_turn:
         # That gate may be open by now, whatever our cache says.
         blocked = [one for one in blocked if one[-1].uid == asked]
         plan.look_again(asked_at + interval)
@@ -32,4 +33,5 @@ def open_a_gate(seen: Observation, workload: Workload, interval: float, plan: Pl
         for one in dig(copy.packed.unpack(), "status.preemptionGates", ())
         if one["name"] != names.MULTIKUEUE
     ]
-    plan.on(cluster, OpenGate(copy, {"status": {"preemptionGates": [*others, opened]}}))
+    patch = {"status": {"preemptionGates": [*others, opened]}}
+    plan.on(cluster, OpenGate(copy, patch, turn_began=asked_at if has_its_turn else seen.now))
