@@ -17,7 +17,8 @@ test: $(UV)
 	$(MAKE) e2e
 
 quick: $(UV)
-	$(MAKE) --jobs=1 lint unit
+	$(MAKE) lint
+	$(MAKE) unit
 
 programs: $(UV)
 	nice $(RUN) python -m hack.programs

@@ -7,12 +7,17 @@ from pathlib import Path
 
 from multidispatch.api.multikueue import AdmissionCheck, MultiKueueCluster
 from multidispatch.api.queues import ClusterQueue, LocalQueue
-from multidispatch.api.resources import ADMISSION_CHECKS, CLUSTER_QUEUES, LOCAL_QUEUES, MULTIKUEUE_CLUSTERS
+from multidispatch.api.resources import (
+    ADMISSION_CHECKS,
+    CLUSTER_QUEUES,
+    DEPLOYMENTS,
+    LOCAL_QUEUES,
+    MULTIKUEUE_CLUSTERS,
+)
 from multidispatch.api.settings import Settings
 from multidispatch.cli.connect import Caller, Result, on_manager
 from multidispatch.cli.errors import CommandError, UsageError
 from multidispatch.cli.output import some
-from multidispatch.cli.targets import DEPLOYMENTS
 from multidispatch.kube.errors import ForbiddenError
 from multidispatch.overview.checks import dispatching_checks, our_checks
 

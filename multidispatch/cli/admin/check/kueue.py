@@ -4,9 +4,8 @@ import re
 from contextlib import suppress
 
 from multidispatch.api.objects import dig
-from multidispatch.api.resources import WORKLOADS
+from multidispatch.api.resources import DEPLOYMENTS, WORKLOADS
 from multidispatch.cli.admin.check.findings import Findings
-from multidispatch.cli.targets import DEPLOYMENTS
 from multidispatch.kube.client import Client
 from multidispatch.kube.errors import ForbiddenError
 from multidispatch.kube.watches import Discovery
