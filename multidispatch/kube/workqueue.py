@@ -15,10 +15,12 @@ log = structlog.get_logger()
 
 Key = TypeVar("Key", bound=Hashable)
 PASSING_FAILURES = 5
+BACKLOG_EVERY = 20
+"""The backlog gets one turn in this many, or a steady stream of other work would starve it."""
 
 
 class Turn(IntEnum):
-    """A key is handled only when none with an earlier turn waits."""
+    """Keys with an earlier turn are handled first."""
 
     UNDER_WAY = 0
     NEW = 1
@@ -36,6 +38,7 @@ class WorkQueue(Generic[Key]):
         self._concurrency = concurrency
         self._lines: list[OrderedDict[Key, None]] = [OrderedDict() for _ in Turn]
         self._turn_of: dict[Key, Turn] = {}
+        self._taken = 0
         self._busy: set[Key] = set()
         self._added_while_busy: set[Key] = set()
         self._failures: dict[Key, int] = {}
@@ -68,8 +71,7 @@ class WorkQueue(Generic[Key]):
             async with asyncio.TaskGroup() as group:
                 while True:
                     while self._turn_of and len(self._busy) < self._concurrency:
-                        key, _ = next(filter(None, self._lines)).popitem(last=False)
-                        del self._turn_of[key]
+                        key = self._take()
                         self._busy.add(key)
                         group.create_task(self._process(key))
                     self._wake.clear()
@@ -77,6 +79,14 @@ class WorkQueue(Generic[Key]):
         finally:
             for timer in self._timers.values():
                 timer.cancel()
+
+    def _take(self) -> Key:
+        self._taken += 1
+        backlog = self._lines[Turn.BACKLOG]
+        line = backlog if backlog and self._taken % BACKLOG_EVERY == 0 else next(filter(None, self._lines))
+        key, _ = line.popitem(last=False)
+        del self._turn_of[key]
+        return key
 
     def _on_timer(self, key: Key, turn: Turn) -> None:
         self._timers.pop(key, None)

@@ -5,7 +5,7 @@ import pytest
 from multidispatch.kube import workqueue
 from multidispatch.kube.errors import KubeError
 from multidispatch.kube.tasks import running
-from multidispatch.kube.workqueue import Turn, WorkQueue
+from multidispatch.kube.workqueue import BACKLOG_EVERY, Turn, WorkQueue
 from tests.kube.mock import hang, until
 
 
@@ -33,6 +33,17 @@ async def test_keys_are_queued_once_and_keep_their_earliest_turn():
     async with running(queue.run()):
         await until(lambda: "old" in handled)
     assert handled == ["a", "b", "new", "old"]
+
+
+@pytest.mark.parametrize("turn", [Turn.UNDER_WAY, Turn.NEW])
+async def test_a_stream_of_other_work_does_not_starve_the_backlog(turn):
+    queue, handled = recording()
+    queue.add("old", Turn.BACKLOG)
+    for key in range(5 * BACKLOG_EVERY):
+        queue.add(key, turn)
+    async with running(queue.run()):
+        await until(lambda: "old" in handled)
+    assert handled.index("old") == BACKLOG_EVERY - 1
 
 
 async def test_a_timer_keeps_its_turn():
