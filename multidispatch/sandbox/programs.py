@@ -52,7 +52,7 @@ async def install_kubernetes() -> Path:
 
 async def install_kueue(version: str = KUEUE_VERSION) -> Kueue:
     async def fill(folder: Path) -> None:
-        report("  Kueue is built from source, once. On two cores that takes about five minutes.")
+        report("  Kueue is built from source, once. On two cores that takes five to ten minutes.")
         files = ("go.mod", "go.sum", "config/components/**/*.yaml")
         await golang.copy_from_module(KUEUE_MODULE, version, files, folder)
         await golang.install(f"{KUEUE_MODULE}/cmd/kueue", version, folder)

@@ -128,6 +128,8 @@ class ManagerKueue(Kueue):
                 (self._add_condition, workload, _admitted()),
                 (self._edit, "jobs", job, objects.unsuspended(self._queue)),
             )
+        elif plural == "workloads" and new["status"]["admissionChecks"][0]["state"] in ("Retry", "Rejected"):
+            raise SystemExit(f"Evictions are not simulated, and a job needs one: {new['status']}")
         elif plural == "jobs" and "Complete" in true_conditions(new):
             job = new["metadata"]["name"]
             workload = objects.workload_name(job)
