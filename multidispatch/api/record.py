@@ -29,7 +29,7 @@ class Stored(Model):
         return self.model_dump_json(by_alias=True, exclude_defaults=True)
 
     @classmethod
-    @lru_cache(maxsize=4096)  # The same text comes with each of an object's events.
+    @lru_cache(maxsize=1024)  # The same text comes with each of an object's events.
     def decode(cls, text: str | None) -> Self | None:
         try:
             return cls.model_validate_json(text) if text else None

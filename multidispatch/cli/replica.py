@@ -14,6 +14,7 @@ from multidispatch.api.extensions import ExtensionError
 from multidispatch.api.resources import WORKLOADS
 from multidispatch.api.settings import Settings
 from multidispatch.cli.errors import CommandError, UsageError
+from multidispatch.cli.memory import return_free_memory
 from multidispatch.dispatch.controller import lead, manager_id
 from multidispatch.dispatch.metrics import MANAGER, Metrics
 from multidispatch.fleet.wiring import Wiring
@@ -76,6 +77,7 @@ class Replica:
         endpoint = (await load_own_config(settings.kubeconfig, settings.context)).endpoint
         async with AsyncExitStack() as stack:
             enter = stack.enter_async_context
+            await enter(running(return_free_memory()))
             probes = probe_routes(self._why_not_ready, self._metrics.registry)
             await enter(serving(probes, settings.health_address, "healthAddress"))
             client = await enter(self._new_client(MANAGER, endpoint))

@@ -9,7 +9,9 @@ import psutil
 
 from hack.bench.figures import MANAGER_WRITES, WORKER_REQUESTS
 from hack.bench.simulation.fleet import SimulatedFleet, writes_in
+from multidispatch.cli.memory import TRIM_INTERVAL
 from multidispatch.kube.tasks import running
+from multidispatch.kube.transport import KEEP_ALIVE
 
 OUR_CPU = "Our CPU per job, ms"
 IN_FLIGHT = 400
@@ -17,7 +19,8 @@ IN_FLIGHT = 400
 RUN_FOR = "2s"
 """Long enough that each job is mirrored as running, and not only as finished."""
 LAST_DELETIONS = 2
-KEEP_ALIVE_OVER = 45
+AT_REST = 2 * KEEP_ALIVE + TRIM_INTERVAL + 5
+"""Spare connections have been closed by then, and their memory returned."""
 
 
 @asynccontextmanager
@@ -86,7 +89,7 @@ async def soak(workers, latency, jobs):
         levels = {"At first": await _levels(fleet)}
         for count in (jobs // 10, jobs - jobs // 10):
             await _pass_through(fleet, count)
-            await asyncio.sleep(KEEP_ALIVE_OVER)
+            await asyncio.sleep(AT_REST)
             levels[f"After {fleet.manager.finished:,} jobs"] = await _levels(fleet)
     return levels
 
