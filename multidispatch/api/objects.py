@@ -7,31 +7,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar, cast
 
 import orjson
-import zstandard
 
 from multidispatch.api.resources import Json
 
 Value = TypeVar("Value", bound=Hashable)
-
-# Setting one up costs more than using it. They are for the event loop's thread only.
-_compress = zstandard.ZstdCompressor(level=1).compress
-_decompress = zstandard.ZstdDecompressor().decompress
-
-
-class Packed(bytes):
-    """An object as compressed JSON: a twentieth of the memory of its dictionary, and immutable."""
-
-    __slots__ = ()
-
-    @classmethod
-    def of(cls, raw: Json) -> "Packed":
-        metadata = raw["metadata"].copy()
-        metadata.pop("managedFields", None)
-        return cls(_compress(orjson.dumps(raw | {"metadata": metadata})))
-
-    def unpack(self) -> Json:
-        raw: Json = orjson.loads(_decompress(self))
-        return raw
 
 
 def shared(value: Value) -> Value:

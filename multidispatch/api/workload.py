@@ -11,7 +11,6 @@ from typing import NamedTuple
 from multidispatch.api import names
 from multidispatch.api.objects import (
     JobKey,
-    Packed,
     conditions_of,
     dig,
     digest,
@@ -20,12 +19,15 @@ from multidispatch.api.objects import (
     shared,
     true_conditions,
 )
+from multidispatch.api.packed import Packed
 from multidispatch.api.quantity import parse_quantity
 from multidispatch.api.record import NO_RECORD, Record, Source
 from multidispatch.api.resources import Json
 
 MAX_NOMINATIONS = 20
 REPLACED = "WorkloadSliceReplaced"
+RESULTS = ("Succeeded", "Failed")
+"""The reasons for which a Workload is finished by its job's own result."""
 
 
 class CheckState(StrEnum):
@@ -250,8 +252,7 @@ def _gate_opened_at(raw: Json) -> float:
 
 def _trouble(raw: Json, true: dict[str, Json]) -> str | None:
     finished = true.get("Finished")
-    # The first two follow from the job's own result, which is the only thing we accept as one.
-    if finished and finished["reason"] in ("Succeeded", "Failed", REPLACED):
+    if finished and finished["reason"] in (*RESULTS, REPLACED):
         return None
     if condition := finished or true.get("Evicted"):
         return one_line(f"{condition['reason']}: {condition['message']}")

@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from multidispatch.api import names
-from multidispatch.api.objects import JobKey, Packed, each
+from multidispatch.api.objects import JobKey, each
+from multidispatch.api.packed import Packed
 from multidispatch.api.policy import OnWorkerLost, PolicySpec
 from multidispatch.api.record import NO_RECORD, Run
-from multidispatch.api.workload import REPLACED, CheckState, Copy, Workload
+from multidispatch.api.workload import REPLACED, RESULTS, CheckState, Copy, Workload
 from multidispatch.dispatch.notes import Notes
 from multidispatch.fleet.health import Health, Reach
 from multidispatch.kinds.base import Kind, restore_templates
@@ -102,7 +103,7 @@ class Observation:
     def finished(self) -> bool:
         """Whether the result is on the manager. A group may yet get replacements for its failed Pods."""
         if not self.members:  # As when a TTL has deleted the job, and its Workload is about to follow.
-            return self.workload is not None and self.workload.finished in ("Succeeded", "Failed")
+            return self.workload is not None and self.workload.finished in RESULTS
         closed = not self.key.is_pod_group or self.workload is None or self.workload.finished
         return bool(closed and all(member.result for member in self.members))
 

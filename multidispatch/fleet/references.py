@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from multidispatch.api.objects import Packed
+from multidispatch.api.packed import Packed
 from multidispatch.api.permissions import EACH_REFERENCE, WATCH, Permission, Scope
 from multidispatch.api.resources import Json, Resource
 from multidispatch.kinds.base import Kind

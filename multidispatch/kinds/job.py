@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from multidispatch.api import names
-from multidispatch.api.objects import JobKey, Packed, dig, digest, seconds_of, shared
+from multidispatch.api.objects import JobKey, dig, digest, seconds_of, shared
+from multidispatch.api.packed import Packed
 from multidispatch.api.record import Source
 from multidispatch.api.resources import Json
 from multidispatch.api.wishes import Annotations, our_annotations

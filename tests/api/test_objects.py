@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from multidispatch.api.objects import Packed, dig, each, merge_patch, one_line, put, timestamp, with_condition
+from multidispatch.api.objects import dig, each, merge_patch, one_line, put, timestamp, with_condition
 
 KEYS = st.sampled_from("abc")
 LEAVES = st.integers(0, 2) | KEYS | st.lists(KEYS, max_size=2)
@@ -27,11 +27,6 @@ def test_a_merge_patch_turns_old_into_new_and_is_empty_only_if_they_are_equal(ol
     assert merged(old, patch) == new
     assert bool(patch) == (old != new)
     assert merge_patch(new, new) == {}
-
-
-def test_packing_drops_only_managed_fields():
-    raw = {"metadata": {"name": "é", "managedFields": [{}]}, "unknown": [1, None]}
-    assert Packed.of(raw).unpack() == raw | {"metadata": {"name": "é"}}
 
 
 def test_dotted_paths_create_remove_and_keep_false_values():

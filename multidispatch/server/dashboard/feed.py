@@ -5,7 +5,8 @@ from collections.abc import AsyncGenerator
 from typing import NamedTuple
 
 from multidispatch.api.multikueue import AdmissionCheck
-from multidispatch.api.objects import Packed, one_line
+from multidispatch.api.objects import one_line
+from multidispatch.api.packed import Packed
 from multidispatch.api.resources import ADMISSION_CHECKS, WORKER_STATUSES, WORKLOADS, Json
 from multidispatch.kube.client import Client
 from multidispatch.kube.informer import Change, Informer
