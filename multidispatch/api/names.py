@@ -1,6 +1,8 @@
 """Labels, annotations and other names that appear on live objects."""
 
 GROUP = "multidispatch.dev"
+DNS_LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
+"""The pattern of a namespace's name, and of most others that we take from users."""
 
 MULTIKUEUE = "kueue.x-k8s.io/multikueue"
 """The drop-in controller name, and the `managedBy` value in both modes."""

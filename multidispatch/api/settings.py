@@ -57,7 +57,7 @@ ListenAddress = Annotated[Address, BeforeValidator(_address)]
 UserPath = Annotated[Path, BeforeValidator(_path)]
 Name = Annotated[
     str,
-    _matching(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", "a name: up to 63 lower-case letters, digits and '-'"),
+    _matching(names.DNS_LABEL, "a name: up to 63 lower-case letters, digits and '-'"),
 ]
 LabelValue = Annotated[
     str,

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -11,10 +12,10 @@ from typing import TypeVar
 
 import structlog
 
+from multidispatch.api.names import DNS_LABEL
 from multidispatch.api.objects import one_line
 from multidispatch.api.resources import Json, Resource
 from multidispatch.cli.errors import CommandError, UsageError
-from multidispatch.cli.values import DNS_LABEL
 from multidispatch.kube.client import Client
 from multidispatch.kube.endpoint import Endpoint
 from multidispatch.kube.errors import (
@@ -72,7 +73,7 @@ async def connect(
     role: str = "the manager",
     hint: str = "",
 ) -> AsyncIterator[Caller]:
-    if namespace is not None and not DNS_LABEL.fullmatch(namespace):
+    if namespace is not None and not re.fullmatch(DNS_LABEL, namespace):
         raise UsageError(f"{namespace[:80]!r} is not a namespace; use lower-case letters, digits and '-'")
     try:
         config = await load_own_config(kubeconfig, context)

@@ -3,10 +3,9 @@
 import re
 
 from multidispatch.api.duration import parse_duration
+from multidispatch.api.names import DNS_LABEL
 from multidispatch.api.quantity import parse_quantity
 from multidispatch.cli.errors import UsageError
-
-DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 
 def seconds(text: str, option: str) -> float:
@@ -17,7 +16,7 @@ def seconds(text: str, option: str) -> float:
 
 
 def name(text: str, option: str) -> str:
-    if not DNS_LABEL.fullmatch(text):
+    if not re.fullmatch(DNS_LABEL, text):
         raise UsageError(
             f"{option}: {text[:80]!r} is not a name; use up to 63 lower-case letters, digits and '-'"
         )

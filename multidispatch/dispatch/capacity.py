@@ -29,6 +29,7 @@ class Capacity:
             inventory.namespaces,
         )
         self._ledger = Ledger()
+        # Jobs that placement must judge one by one, as with plug-ins, still share these.
         self._estimates: dict[tuple[Demand, str | None], Estimate] = {}
         self._on_change = on_change
         connection.copies.on_change.append(self._copy_changed)
