@@ -25,6 +25,7 @@ _numbers = itertools.count(1)
 
 class Controller:
     def __init__(self, sandbox, **settings):
+        """A setting that is None keeps the product's default."""
         self._sandbox = sandbox
         self.address = f"{LOOPBACK}:{free_port()}"
         self.settings = {
@@ -39,7 +40,7 @@ class Controller:
 
     def launch(self):
         path = self._sandbox.folder / f"controller-{next(_numbers)}.json"
-        path.write_text(json.dumps(self.settings))
+        path.write_text(json.dumps({key: one for key, one in self.settings.items() if one is not None}))
         command = [sys.executable, "-m", "multidispatch", "run", "--config", path]
         self.process = self._sandbox.group.start("multidispatch", command, path.with_suffix(".log"))
         self._logs.append(self.process.log)

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from e2e.harness.audit import Audit
+from e2e.harness.controller import SETTINGS
 from e2e.harness.fleet import register_webhooks, sandbox_fleet
 from e2e.harness.waiting import eventually
 from e2e.harness.world import World
@@ -17,13 +18,7 @@ from multidispatch.sandbox.cache import report
 
 OURS, BUILT_IN = "multidispatch", "built-in"
 FLEET_CPU = "Fleet CPU per job, s"
-DEFAULTS = {
-    "workerLostTimeout": "15m",
-    "startTimeout": "2m",
-    "gcInterval": "1m",
-    "podKinds": False,
-    "logLevel": "info",
-}
+DEFAULTS = dict.fromkeys(SETTINGS)
 """In place of the impatient settings that the tests use."""
 SETTLE_SECONDS = 3
 IDLE_SECONDS = 10
@@ -103,6 +98,7 @@ async def _measure(fleet, name, count):
         measures["Of that, our own, ms"] = 1000 * (cpu_seconds(*ours) - our_cpu) / count
         writes = [request for request in manager.for_jobs() if request[0] not in ("get", "list")]
         measures[MANAGER_WRITES] = len(writes) / count
+        measures["Of those, refused as conflicts"] = sum(status == 409 for *_, status in writes) / count
     await world.close()
     return measures | {
         "Status lag on an idle fleet, ms": 1000 * timeline.status_lag(lone),
