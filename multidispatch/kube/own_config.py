@@ -1,6 +1,6 @@
 """Our own access to a cluster: a kubeconfig that the user chose, or the Pod's service account.
 
-Unlike a worker's kubeconfig these are trusted, so they get everything that kubectl would allow.
+Unlike a worker's kubeconfig these are trusted, so they may run programs and read files.
 """
 
 import base64
@@ -14,6 +14,7 @@ from multidispatch.kube.errors import CredentialError
 from multidispatch.kube.plugins import ExecCredentials, describe_cluster
 from multidispatch.kube.transport import Json
 
+POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _FILE_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
 
@@ -41,19 +42,23 @@ class _TokenFile:
 
 
 async def load_own_config(kubeconfig: Path | None = None, context: str | None = None) -> OwnConfig:
-    """From the given file, else $KUBECONFIG, else the Pod we run in, else ~/.kube/config."""
+    """From the given file, else $KUBECONFIG, else our Pod unless a context is named, else ~/.kube/config."""
     listed = [Path(path) for path in os.environ.get("KUBECONFIG", "").split(os.pathsep) if path]
     try:
-        if not kubeconfig and not listed and "KUBERNETES_SERVICE_HOST" in os.environ:
+        if not (kubeconfig or listed or context) and "KUBERNETES_SERVICE_HOST" in os.environ:
             from multidispatch.kube.library import in_cluster_endpoint
 
-            return OwnConfig(in_cluster_endpoint())
+            return OwnConfig(in_cluster_endpoint(), _pod_namespace())
         present = [path for path in listed if path.exists()] or listed or [Path.home() / ".kube/config"]
         return await _from_files([kubeconfig] if kubeconfig else present, context)
     except OSError as error:
         raise CredentialError(f"cannot load the cluster's credentials: {error}") from None
     except (AttributeError, KeyError, TypeError, ValueError):
         raise CredentialError("the kubeconfig is malformed; see what `kubectl config view` says") from None
+
+
+def _pod_namespace() -> str:
+    return POD_NAMESPACE.read_text().strip() if POD_NAMESPACE.exists() else "default"
 
 
 async def _from_files(paths: list[Path], context_name: str | None) -> OwnConfig:

@@ -4,7 +4,7 @@ from functools import partial
 
 from kubernetes_asyncio.config.incluster_config import InClusterConfigLoader
 
-from multidispatch.kube import library
+from multidispatch.kube import library, own_config
 from multidispatch.kube.own_config import load_own_config
 
 
@@ -17,12 +17,16 @@ async def test_in_a_pod_the_service_account_is_used(tmp_path, monkeypatch):
         "load_incluster_config",
         lambda client_configuration: loader().load_and_set(client_configuration),
     )
+    (tmp_path / "namespace").write_text("research")
+    monkeypatch.setattr(own_config, "POD_NAMESPACE", tmp_path / "namespace")
     monkeypatch.delenv("KUBECONFIG", raising=False)
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", "6443")
 
-    endpoint = (await load_own_config()).endpoint
+    config = await load_own_config()
+    endpoint = config.endpoint
 
+    assert config.namespace == "research"
     assert (endpoint.server, endpoint.ca) == ("https://127.0.0.1:6443", b"authority")
     assert (await endpoint.credentials.current()).token == "mounted"
 

@@ -39,6 +39,14 @@ async def test_the_option_beats_the_variable_which_beats_the_home_folder(write, 
     assert (await load_own_config(given, "west")).endpoint.server == "https://west.example"
 
 
+async def test_in_a_pod_a_named_context_is_never_taken_for_the_pods_own_cluster(write, monkeypatch):
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    with pytest.raises(CredentialError, match="--kubeconfig"):
+        await load_own_config(context="west")
+    write(kubeconfig(), ".kube/config")
+    assert (await load_own_config(context="west")).endpoint.server == "https://west.example"
+
+
 async def test_files_are_found_beside_the_kubeconfig(write):
     for name in ("ca", "crt", "key"):
         write(name, name)
