@@ -33,6 +33,8 @@ PAUSED = f"{GROUP}/paused"
 COLLECT_ORPHANS_BEFORE = f"{GROUP}/collect-orphans-before"
 
 # Written by us.
+SIGNATURE = "Answered by multidispatch."
+"""Ends the Active message of each AdmissionCheck that we answer."""
 RECORD = f"{GROUP}/record"
 SOURCE = f"{GROUP}/source"
 SUPPLIED_BY = f"{GROUP}/supplied-by"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from multidispatch.api.multikueue import AdmissionCheck, Object
+from multidispatch.api.names import SIGNATURE
 from multidispatch.api.objects import with_condition
 from multidispatch.api.permissions import Permission, Scope
 from multidispatch.api.resources import ADMISSION_CHECKS, CLUSTER_QUEUES, MULTIKUEUE_CLUSTERS, Json, Resource
@@ -12,7 +13,7 @@ from multidispatch.api.settings import Settings
 from multidispatch.fleet import rivalry
 from multidispatch.fleet.fleet import Fleet
 from multidispatch.fleet.health import Reach
-from multidispatch.fleet.rivalry import SIGNATURE, Rivalry
+from multidispatch.fleet.rivalry import Rivalry
 from multidispatch.kube.events import Recorder, Subject
 from multidispatch.kube.informer import Change, Informer
 from multidispatch.kube.tasks import running

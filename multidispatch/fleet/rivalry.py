@@ -5,8 +5,8 @@ whether the signature stays.
 """
 
 from multidispatch.api.multikueue import AdmissionCheck
+from multidispatch.api.names import SIGNATURE
 
-SIGNATURE = "Answered by multidispatch."
 REPLIES_WITHIN = 2.0
 WARNING = (
     "Kueue's built-in MultiKueue controller is answering this check too, so multidispatch leaves its "

@@ -19,6 +19,13 @@ def dispatching_checks(raws: Iterable[Json]) -> list[AdmissionCheck]:
 
 
 def our_checks(raws: Iterable[Json]) -> list[AdmissionCheck]:
-    """Where some check has a controller name of its own, those with Kueue's name are Kueue's."""
+    """Where some check has a controller name of its own, those with Kueue's name are ours only if signed."""
     checks = dispatching_checks(raws)
-    return [check for check in checks if check.controller_name != names.MULTIKUEUE] or checks
+    if all(check.controller_name == names.MULTIKUEUE for check in checks):
+        return checks
+    return [
+        check
+        for check in checks
+        if check.controller_name != names.MULTIKUEUE
+        or check.condition("Active").get("message", "").endswith(names.SIGNATURE)
+    ]

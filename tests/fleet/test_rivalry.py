@@ -1,5 +1,6 @@
 from multidispatch.api.multikueue import AdmissionCheck
-from multidispatch.fleet.rivalry import REPLIES_WITHIN, SIGNATURE, Rivalry
+from multidispatch.api.names import SIGNATURE
+from multidispatch.fleet.rivalry import REPLIES_WITHIN, Rivalry
 
 
 def check(*messages):

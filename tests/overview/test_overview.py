@@ -112,3 +112,5 @@ def test_side_by_side_kueues_own_check_is_not_ours():
     other = ADMISSION_CHECKS.new("budget", spec={"controllerName": "example.com/budget"})
     assert [check.name for check in our_checks([theirs, ours, other])] == [SIDE_BY_SIDE]
     assert [check.name for check in our_checks([theirs, other])] == [names.MULTIKUEUE]
+    signed = theirs | {"status": {"conditions": [{"type": "Active", "message": names.SIGNATURE}]}}
+    assert [check.name for check in our_checks([signed, ours])] == [names.MULTIKUEUE, SIDE_BY_SIDE]
