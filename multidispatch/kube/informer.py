@@ -22,6 +22,7 @@ View = TypeVar("View")
 WATCH_SECONDS = (120, 240)
 SHORTEST_HEALTHY_WATCH = 1.0
 LONG_ENOUGH_TO_FORGIVE = 60.0
+_WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError)
 
 
 class Change(NamedTuple, Generic[View]):
@@ -232,7 +233,11 @@ class Informer(Generic[View]):
     def _notify(self, change: Change[View]) -> None:
         if change.old is not None or change.new is not None:
             for handler in self.on_change:
-                handler(change)
+                try:
+                    handler(change)
+                except _WRONG_SHAPE:
+                    # Our own fault. It must not pass for the server's, nor keep the change from the others.
+                    log.exception("handler crashed", resource=self.resource.plural)
 
     def _set_error(self, error: KubeError | None) -> None:
         changed = str(error) != str(self.error) or not self.synced.is_set()
@@ -249,7 +254,7 @@ def _distrusting(resource: Resource) -> Iterator[None]:
     """JSON of the wrong shape is the server's failure, and must not end the task."""
     try:
         yield
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
+    except _WRONG_SHAPE as error:
         raise UnreachableError(
             f"the server sent malformed {resource.plural} ({type(error).__name__})"
         ) from error

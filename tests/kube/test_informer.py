@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 import orjson
 import pytest
 from aiohttp import web
+from structlog.testing import capture_logs
 
 from multidispatch.kube import client as client_module
 from multidispatch.kube import informer as informer_module
@@ -105,6 +106,17 @@ async def test_all_pages_are_listed_and_then_changes_are_watched():
         await until(lambda: len(changes) == 4)
         assert (list(informer), informer.current, cluster.watched_from) == (["a@6"], True, [5])
     assert changes == [(None, "a@1", True), (None, "b@2", True), ("a@1", "a@6", False), ("b@2", None, False)]
+
+
+async def test_a_handler_that_crashes_is_logged_and_the_others_still_hear():
+    cluster = Cluster(5)
+    async with following(cluster) as (informer, changes):
+        informer.on_change.insert(0, lambda change: {}[change.new])
+        with capture_logs() as logged:
+            cluster.send("ADDED", job("a", 6))
+            await until(lambda: changes)
+    assert (changes, cluster.watched_from) == ([(None, "a@6", False)], [5])
+    assert [entry["event"] for entry in logged] == ["handler crashed"]
 
 
 async def test_a_dropped_watch_resumes_from_its_bookmark_without_listing():
