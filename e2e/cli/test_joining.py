@@ -71,13 +71,39 @@ async def test_init_join_and_check_lead_to_a_finished_job_and_leave_undoes_the_j
     assert "not the cluster that joined" in wrong.err
     assert await staying.pods(worker)
 
-    await admin("leave worker-1 --drain")
+    automated = {"spec": {"quotaManagement": "Automated"}}
+    await world.manager.client.patch(resources.MULTIKUEUE_CONFIGS, world.name, "", automated)
+    assert "cannot keep quotaManagement" in (await admin("leave worker-1 --drain")).err
     assert not await world.leftovers(worker)
     assert not await world.manager.client.find(resources.MULTIKUEUE_CLUSTERS, worker.name)
     assert not await world.manager.client.find(*SECRET)
     assert "spec" not in await world.manager.client.get(resources.MULTIKUEUE_CONFIGS, world.name)
     for resource in (SERVICE_ACCOUNTS, CLUSTER_ROLES):
         assert not await worker.client.list_all(resource, selector=names.JOINED_AS)
+
+
+async def test_join_takes_over_a_worker_that_was_added_by_hand_but_no_ones_secret(world, admin):
+    join, manager = f"join worker-1 --config {world.name}", world.manager.client
+    source = {"clusterProfileRef": {"name": "east"}}
+    by_hand = resources.MULTIKUEUE_CLUSTERS.new("worker-1", spec={"clusterSource": source})
+    await manager.apply(resources.MULTIKUEUE_CLUSTERS, by_hand, manager="kubectl")
+    theirs = await manager.create(resources.SECRETS, resources.SECRETS.new(*SECRET[1:], data={"key": "AA=="}))
+
+    assert "was not made by `join`" in (await admin(join, status=1)).err
+    assert await manager.get(*SECRET) == theirs
+
+    await manager.delete(*SECRET)
+    assert "worker-1 is Active" in (await admin(join)).err
+
+
+async def test_join_does_not_take_another_controllers_word_that_a_worker_is_active(world, admin):
+    join, manager = f"join worker-1 --config {world.name}", world.manager.client
+    await admin(join)
+    world.controller.kill()
+    await manager.delete(resources.WORKER_STATUSES, "worker-1")
+
+    assert "is not Active" in (await admin(f"{join} --timeout 1s", status=1)).err
+    await world.fleet.restart_controller()
 
 
 async def test_a_confined_account_stays_confined_until_told_otherwise(world, admin):

@@ -15,7 +15,7 @@ class Joined(Stored):
     """Where the account may write. Empty means everywhere."""
     features: tuple[Feature, ...] = ()
     kinds: tuple[str, ...] = ()
-    """Beyond the built-in ones, as Kind.version.group."""
+    """Beyond the built-in ones, as Kind.version.group, with /plural if that is irregular."""
 
     @classmethod
     def of(cls, cluster: MultiKueueCluster | None) -> "Joined":

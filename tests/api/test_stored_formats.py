@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from multidispatch.api import names
+from multidispatch.api.joined import Joined
 from multidispatch.api.record import KEPT_ATTEMPTS, Attempt, Ending, Reason, Record, Run, Source
 from multidispatch.cli.settings import load_settings
 
@@ -20,11 +21,22 @@ ANNOTATIONS = {
     "multidispatch.dev/source": (
         '{"manager":"m","cluster":"east","uid":"u","kind":"Job.batch","name":"train","spec":"9f"}'
     ),
+    "multidispatch.dev/joined": (
+        '{"worker":"w","server":"https://10.0.0.7:6443","namespaces":["research"],"features":["pod-kinds"],'
+        '"kinds":["Sweep.v1.example.com"]}'
+    ),
 }
 ENDING = Ending(reason=Reason.LOST, message="gone")
 RUN = Run(cluster="east", copy_uid="c2", check="fleet", origin="multikueue", lost_since=NOON, ending=ENDING)
 ATTEMPT = Attempt(cluster="west", copy_uid="c1", ended=NOON, reason=Reason.REFUSED, message="no", failures=2)
 SOURCE = Source(manager="m", cluster="east", uid="u", kind="Job.batch", name="train", spec="9f")
+JOINED = Joined(
+    worker="w",
+    server="https://10.0.0.7:6443",
+    namespaces=("research",),
+    features=("pod-kinds",),
+    kinds=("Sweep.v1.example.com",),
+)
 
 SETTINGS_FILE = """
 kubeconfig: /etc/manager.yaml
@@ -58,7 +70,8 @@ logFormat: json
 
 
 @pytest.mark.parametrize(
-    ("key", "value"), [(names.RECORD, Record(run=RUN, attempts=(ATTEMPT,))), (names.SOURCE, SOURCE)]
+    ("key", "value"),
+    [(names.RECORD, Record(run=RUN, attempts=(ATTEMPT,))), (names.SOURCE, SOURCE), (names.JOINED, JOINED)],
 )
 def test_stored_annotations_are_read_and_written_unchanged(key, value):
     assert type(value).decode(ANNOTATIONS[key]) == value

@@ -27,6 +27,7 @@ def test_an_external_kind_is_granted_on_request():
         return {resource for rule in granted_everywhere(joined) for resource in rule["resources"]}
 
     assert resources(Joined(kinds=("Sweep.v1.example.com",))) - resources(Joined()) == {"sweeps"}
+    assert resources(Joined(kinds=("Study.v1.example.com/studyjobs",))) - resources(Joined()) == {"studyjobs"}
 
 
 @pytest.mark.parametrize(

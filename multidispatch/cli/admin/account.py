@@ -107,10 +107,12 @@ def rules_for(joined: Joined) -> WorkerRules:
 
 def external_kinds(listed: Iterable[str]) -> list[Kind]:
     """Those named, and those of the plug-ins that are installed here."""
+    parts = (text.partition("/") for text in listed)
+    external = [{"name": name, "plural": plural if slash else None} for name, slash, plural in parts]
     try:
-        kinds = load_kinds(Settings.model_validate({"externalKinds": list(listed)}))
+        kinds = load_kinds(Settings.model_validate({"externalKinds": external}))
     except ValidationError:
-        raise UsageError("--kind must be Kind.version.group, like Sweep.v1.example.com") from None
+        raise UsageError("--kind must be Kind.version.group[/plural], like Sweep.v1.example.com") from None
     except ExtensionError as error:
         raise UsageError(str(error)) from None
     return [kind for kind in kinds.values() if kind not in BUILT_IN]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from multidispatch.api.multikueue import MultiKueueConfig
+from multidispatch.api.policy import QuotaManagement
 from multidispatch.api.resources import MULTIKUEUE_CONFIGS
 from multidispatch.cli import output
 from multidispatch.cli.admin.lookup import find_checks
@@ -48,6 +49,11 @@ async def delist(caller: Caller, cluster: str) -> None:
         if cluster in config.clusters:
             await _edit(caller, config.name, lambda listed: [one for one in listed if one != cluster])
             output.done(f"{cluster} is no longer in MultiKueueConfig {config.name}")
+            if config.clusters == (cluster,) and config.quota_management != QuotaManagement.MANUAL:
+                output.warn(
+                    f"a config without clusters cannot keep quotaManagement: {config.quota_management}. "
+                    f"Set it again after the next join, or set it in DispatchPolicy {config.name}"
+                )
 
 
 async def _list(caller: Caller) -> list[MultiKueueConfig]:

@@ -27,7 +27,7 @@ from multidispatch.cli.admin.objects import create_missing, print_objects, start
 from multidispatch.cli.admin.waits import wait_for_queues, wait_until_active
 from multidispatch.cli.admin.worker_access import WorkerAccess
 from multidispatch.cli.admin.worker_jobs import jobs_on, listed
-from multidispatch.cli.admin.worker_secret import cluster_section, secret_name, worker_secret
+from multidispatch.cli.admin.worker_secret import cluster_section, secret_name, was_made_for, worker_secret
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError
 from multidispatch.dispatch.controller import manager_id as cluster_id
@@ -73,6 +73,7 @@ class Join:
             raise CommandError(
                 f"the manager has no namespace {manager.namespace}. Name the controller's with -n."
             )
+        await self._refuse_a_taken_secret(manager)
         identity = await cluster_id(manager.client)
         async with self.access.connect() as worker:
             worker_id = await cluster_id(worker.client)
@@ -83,6 +84,12 @@ class Join:
             section = cluster_section(worker.endpoint, joined.server)
             token = await self._prepare(worker, joined, identity, queues)
         await manager.client.apply(SECRETS, worker_secret(self.name, manager.namespace, section, token))
+        if self.name in clusters and clusters[self.name].profile:
+            # An apply would leave someone else's field in place, and Kueue allows only one source.
+            source = self._cluster(joined)["spec"]["clusterSource"] | {"clusterProfileRef": None}
+            await manager.client.patch(
+                MULTIKUEUE_CLUSTERS, self.name, "", {"spec": {"clusterSource": source}}
+            )
         await manager.client.apply(MULTIKUEUE_CLUSTERS, self._cluster(joined))
         output.done(f"its token lasts {output.age(token.life)}, and the controller renews it")
         await enlist(manager, config, self.name)
@@ -109,6 +116,14 @@ class Join:
         afresh = "features" in self.changes and Feature.CORE in joined.features
         features = joined.features if afresh else (*earlier.features, *joined.features)
         return joined.but(features=tuple(one for one in dict.fromkeys(features) if one is not Feature.CORE))
+
+    async def _refuse_a_taken_secret(self, manager: Caller) -> None:
+        secret = await manager.client.find(SECRETS, secret_name(self.name), manager.namespace)
+        if secret and not was_made_for(self.name, secret):
+            raise CommandError(
+                f"the Secret {manager.namespace}/{secret_name(self.name)} was not made by `join`, which would "
+                "overwrite it. Give the worker another name, or delete that Secret if nothing needs it."
+            )
 
     async def _refuse_a_mix_up(
         self, manager: Caller, clusters: Mapping[str, MultiKueueCluster], identity: str, worker_id: str

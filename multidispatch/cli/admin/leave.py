@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from multidispatch.api import names
 from multidispatch.api.joined import Joined
-from multidispatch.api.objects import dig
 from multidispatch.api.resources import MULTIKUEUE_CLUSTERS, SECRETS
 from multidispatch.cli import output
 from multidispatch.cli.admin import controls
@@ -14,7 +13,7 @@ from multidispatch.cli.admin.lookup import find_cluster
 from multidispatch.cli.admin.waits import wait_until_clean, wait_until_reported_clean
 from multidispatch.cli.admin.worker_access import WorkerAccess
 from multidispatch.cli.admin.worker_jobs import jobs_on, listed, wait_for_no_offers
-from multidispatch.cli.admin.worker_secret import secret_name
+from multidispatch.cli.admin.worker_secret import secret_name, was_made_for
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError
 from multidispatch.dispatch.controller import manager_id as cluster_id
@@ -81,7 +80,7 @@ class Leave:
 
     async def _delete_secret(self, manager: Caller) -> None:
         secret = await manager.client.find(SECRETS, secret_name(self.name), manager.namespace)
-        if secret and dig(secret, "metadata.labels", {}).get(names.JOINED_AS) == self.name:
+        if secret and was_made_for(self.name, secret):
             await manager.client.delete(
                 SECRETS, secret_name(self.name), manager.namespace, uid=secret["metadata"]["uid"]
             )

@@ -109,7 +109,10 @@ def join(
     ] = None,
     kind: Annotated[
         list[str] | None,
-        typer.Option(help="Also grant this external kind. Repeatable.", metavar="KIND.VERSION.GROUP"),
+        typer.Option(
+            help="Also grant this external kind. Append /PLURAL if that is irregular. Repeatable.",
+            metavar="KIND.VERSION.GROUP",
+        ),
     ] = None,
     quota: Annotated[
         str | None,

@@ -32,7 +32,9 @@ async def wait_until_active(manager: Caller, name: str, timeout: float) -> None:
             while True:
                 cluster, report = clusters.get(name), reports.get(name)
                 active = cluster.condition("Active") if cluster else {}
-                if active.get("status") == "True" or (report and report.health != "Unreachable"):
+                if report and report.health != "Unreachable":
+                    break
+                if not optional and active.get("status") == "True":
                     break
                 said = report.message if report else one_line(active.get("message", ""))
                 await next_change()

@@ -3,9 +3,7 @@
 import asyncio
 
 from multidispatch.api.duration import format_duration
-from multidispatch.api.resources import (
-    WORKLOADS,
-)
+from multidispatch.api.resources import WORKLOADS
 from multidispatch.cli import output
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError
@@ -42,7 +40,7 @@ async def wait_until_drained(caller: Caller, name: str, timeout: float) -> None:
 async def wait_for_no_offers(caller: Caller, name: str, timeout: float) -> None:
     jobs = Informer(caller.client, WORKLOADS, job_row)
     try:
-        async with asyncio.timeout(timeout or None), following(jobs) as next_change:
+        async with asyncio.timeout(timeout), following(jobs) as next_change:
             while any(name in job.offered_to for job in jobs):
                 await next_change()
     except TimeoutError:

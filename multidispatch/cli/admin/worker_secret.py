@@ -19,6 +19,10 @@ def secret_name(cluster: str) -> str:
     return f"multidispatch-{cluster}"
 
 
+def was_made_for(cluster: str, secret: Json) -> bool:
+    return bool(secret["metadata"].get("labels", {}).get(names.JOINED_AS) == cluster)
+
+
 def cluster_section(endpoint: Endpoint, server: str) -> Json:
     """The admin's own way to the worker, without their credentials or their proxy."""
     section: Json = {"server": server or endpoint.server}
