@@ -133,14 +133,15 @@ class Chaos:
     def _done(self):
         return sum(bool(result_of(job)) for job in self._local)
 
+    def _is_ahead_of_faults(self, number):
+        """Holding such a job back keeps jobs in flight for as long as there are faults to come."""
+        return number * self._options.faults >= (self._faults.total() + 2 * STREAMS) * self._options.jobs
+
     async def _submit(self):
         dice = random.Random(f"jobs {self._options.seed}")
         for number in range(self._options.jobs):
-            # Keeps jobs in flight for as long as there are faults to come.
-            share = (self._faults.total() + 2 * STREAMS) / self._options.faults
-            while number - self._done() >= IN_FLIGHT or number >= share * self._options.jobs:
+            while number - self._done() >= IN_FLIGHT or self._is_ahead_of_faults(number):
                 await asyncio.sleep(0.1)
-                share = (self._faults.total() + 2 * STREAMS) / self._options.faults
             name, fails = f"job-{number}", dice.random() < 0.1
             self._expected[name] = "Failed" if fails else "Complete"
             await self._world.submit(

@@ -9,7 +9,8 @@ from e2e.harness.commands import Commands
 from e2e.harness.waiting import eventually
 from e2e.harness.world import QUEUE, resource_of
 from multidispatch.api import names, resources
-from multidispatch.cli.admin.account import CLUSTER_ROLES, NAMESPACE, SERVICE_ACCOUNTS, Account
+from multidispatch.api.resources import CLUSTER_ROLES, SERVICE_ACCOUNTS
+from multidispatch.cli.admin.account import NAMESPACE, Account
 from multidispatch.kube.client import Client, path_of
 from multidispatch.kube.errors import ApiError, ForbiddenError
 from multidispatch.kube.kubeconfig import read_kubeconfig

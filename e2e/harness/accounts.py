@@ -1,10 +1,8 @@
 """Service accounts with chosen permissions."""
 
-from multidispatch.api.resources import Resource
+from multidispatch.api.permissions import binding_of
+from multidispatch.api.resources import CLUSTER_ROLES, ROLES, SERVICE_ACCOUNTS
 from multidispatch.kube.client import path_of
-from multidispatch.sandbox.control_plane import SERVICE_ACCOUNTS
-
-RBAC = "rbac.authorization.k8s.io"
 
 
 def rule(groups, resources, verbs):
@@ -30,13 +28,5 @@ async def account(world, cluster, *rules, name="limited", namespaced=False):
 
 def grant(name, account, rules, namespace=""):
     """A role and its binding, for an account given as (name, namespace)."""
-    kind = "Role" if namespace else "ClusterRole"
-    return (
-        Resource(f"{RBAC}/v1", kind, "").new(name, namespace, rules=list(rules)),
-        Resource(f"{RBAC}/v1", f"{kind}Binding", "").new(
-            name,
-            namespace,
-            roleRef={"apiGroup": RBAC, "kind": kind, "name": name},
-            subjects=[{"kind": "ServiceAccount", "name": account[0], "namespace": account[1]}],
-        ),
-    )
+    role = (ROLES if namespace else CLUSTER_ROLES).new(name, namespace, rules=list(rules))
+    return role, binding_of(role, *account)

@@ -10,8 +10,8 @@ from multidispatch.api.permissions import Scope
 from multidispatch.dispatch.permissions import rules
 from multidispatch.kube.client import path_of
 from multidispatch.kube.errors import ApiError, NotFoundError
+from multidispatch.kube.tasks import together
 from multidispatch.sandbox import jobs, queues
-from multidispatch.sandbox.cluster import together
 from multidispatch.sandbox.pods import RUN_FOR
 
 from .accounts import grant

@@ -1,6 +1,6 @@
 import pytest
 
-from multidispatch.sandbox.cluster import together
+from multidispatch.kube.tasks import together
 
 FRAMEWORKS = ("jobset", "trainer", "training-operator", "mpi", "ray", "appwrapper", "lws")
 

@@ -9,8 +9,8 @@ from e2e.harness.audit import Audit
 from e2e.harness.waiting import eventually
 from multidispatch.api.objects import dig, true_conditions
 from multidispatch.api.resources import CLUSTER_QUEUES, JOBS, WORKLOADS
+from multidispatch.kube.tasks import together
 from multidispatch.sandbox import queues
-from multidispatch.sandbox.cluster import together
 
 GPU = "nvidia.com/gpu"
 PREEMPTS = {"preemption": {"withinClusterQueue": "LowerPriority"}}

@@ -6,7 +6,7 @@ from e2e.harness.waiting import eventually
 from e2e.placement.test_best_fit import PREEMPTS
 from multidispatch.api.objects import dig
 from multidispatch.api.resources import JOBS, WORKLOADS
-from multidispatch.sandbox.cluster import together
+from multidispatch.kube.tasks import together
 
 
 @pytest.mark.three_workers

@@ -2,12 +2,17 @@
 
 from hack.generate.objects import NAME, NAMESPACE, WEBHOOK, labelled
 from multidispatch.api import logs
-from multidispatch.api.permissions import READ, Feature, Permission, Scope, rules_of
-from multidispatch.api.resources import CONFIG_MAPS, DISPATCH_POLICIES, WORKER_STATUSES, Resource
+from multidispatch.api.permissions import READ, Feature, Permission, Scope, binding_of, rules_of
+from multidispatch.api.resources import (
+    CLUSTER_ROLES,
+    CONFIG_MAPS,
+    DISPATCH_POLICIES,
+    RBAC,
+    ROLES,
+    WORKER_STATUSES,
+)
 from multidispatch.dispatch.permissions import rules, worker_rules
 from multidispatch.server import issuer
-
-RBAC = "rbac.authorization.k8s.io"
 
 
 def controller():
@@ -83,16 +88,10 @@ def worker(feature):
 
 
 def _role(name, component, allowed, namespace="", labels=None):
-    resource = Resource(f"{RBAC}/v1", "Role" if namespace else "ClusterRole", "")
+    resource = ROLES if namespace else CLUSTER_ROLES
     return labelled(resource.new(name, namespace, rules=allowed), component, labels)
 
 
 def _granted(name, component, allowed, namespace=""):
     role = _role(name, component, allowed, namespace)
-    binding = Resource(f"{RBAC}/v1", f"{role['kind']}Binding", "").new(
-        name,
-        namespace,
-        roleRef={"apiGroup": RBAC, "kind": role["kind"], "name": name},
-        subjects=[{"kind": "ServiceAccount", "name": NAME, "namespace": NAMESPACE}],
-    )
-    return role, labelled(binding, component)
+    return role, labelled(binding_of(role, NAME, NAMESPACE), component)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from multidispatch.api.resources import Json, Resource
+from multidispatch.api.resources import CLUSTER_ROLE_BINDINGS, RBAC, ROLE_BINDINGS, Json, Resource
 
 WATCH = "list watch"
 READ = "get list watch"
@@ -57,3 +57,14 @@ def rules_of(permissions: Iterable[Permission]) -> list[Json]:
         {"apiGroups": [group], "resources": resources, "verbs": list(allowed)}
         for (group, allowed), resources in paths.items()
     ]
+
+
+def binding_of(role: Json, account: str, account_namespace: str, namespace: str = "") -> Json:
+    """Grants the role to a service account: in `namespace`, or else wherever the role applies."""
+    name, namespace = role["metadata"]["name"], namespace or role["metadata"].get("namespace", "")
+    return (ROLE_BINDINGS if namespace else CLUSTER_ROLE_BINDINGS).new(
+        name,
+        namespace,
+        roleRef={"apiGroup": RBAC, "kind": role["kind"], "name": name},
+        subjects=[{"kind": "ServiceAccount", "name": account, "namespace": account_namespace}],
+    )

@@ -25,6 +25,7 @@ EVENTS = Resource("v1", "Event", "events")
 NAMESPACES = Resource("v1", "Namespace", "namespaces")
 PODS = Resource("v1", "Pod", "pods")
 SECRETS = Resource("v1", "Secret", "secrets")
+SERVICE_ACCOUNTS = Resource("v1", "ServiceAccount", "serviceaccounts")
 NEW_EVENTS = Resource("events.k8s.io/v1", "Event", "events")
 LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
 DEPLOYMENTS = Resource("apps/v1", "Deployment", "deployments")
@@ -36,6 +37,12 @@ MUTATING_WEBHOOKS = Resource(
 VALIDATING_WEBHOOKS = Resource(
     "admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "validatingwebhookconfigurations"
 )
+
+RBAC = "rbac.authorization.k8s.io"
+ROLES = Resource(f"{RBAC}/v1", "Role", "roles")
+ROLE_BINDINGS = Resource(f"{RBAC}/v1", "RoleBinding", "rolebindings")
+CLUSTER_ROLES = Resource(f"{RBAC}/v1", "ClusterRole", "clusterroles")
+CLUSTER_ROLE_BINDINGS = Resource(f"{RBAC}/v1", "ClusterRoleBinding", "clusterrolebindings")
 
 KUEUE = "kueue.x-k8s.io/v1beta2"
 ADMISSION_CHECKS = Resource(KUEUE, "AdmissionCheck", "admissionchecks")

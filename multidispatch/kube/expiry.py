@@ -1,11 +1,9 @@
 """When credentials stop working, as far as they say so themselves."""
 
-import base64
-
-import orjson
 from cryptography import x509
 
 from multidispatch.kube.endpoint import Identity
+from multidispatch.kube.tokens import claims_of
 
 
 def expires_at(identity: Identity) -> float | None:
@@ -16,8 +14,7 @@ def expires_at(identity: Identity) -> float | None:
 
 def _token_expiry(token: str) -> float | None:
     try:
-        _header, claims, _signature = token.split(".")
-        return float(orjson.loads(base64.urlsafe_b64decode(claims + "=="))["exp"])
+        return float(claims_of(token)["exp"])
     except (ValueError, KeyError, TypeError):
         return None  # A token may be opaque, or last for ever.
 

@@ -1,4 +1,4 @@
-"""Running a background task for the length of a block."""
+"""Running tasks side by side, such that a failure is raised as itself and not in a group."""
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
@@ -9,12 +9,25 @@ from typing import Any
 @asynccontextmanager
 async def running(*coroutines: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
     """Cancels the tasks when the block ends. If one fails first, the block fails with its error."""
+    async with _task_group() as group:
+        tasks = [group.create_task(coroutine) for coroutine in coroutines]
+        yield
+        for task in tasks:
+            task.cancel()
+
+
+async def together(*coroutines: Coroutine[Any, Any, object]) -> None:
+    """Runs them at once, to their end. The first failure cancels the others."""
+    async with _task_group() as group:
+        for coroutine in coroutines:
+            group.create_task(coroutine)
+
+
+@asynccontextmanager
+async def _task_group() -> AsyncIterator[asyncio.TaskGroup]:
     try:
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(coroutine) for coroutine in coroutines]
-            yield
-            for task in tasks:
-                task.cancel()
+            yield group
     except BaseExceptionGroup as errors:
         first = errors.exceptions[0]
         raise first from first.__cause__

@@ -3,7 +3,7 @@
 import base64
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -33,14 +33,19 @@ class Token:
         try:
             # Strictly a JWT's characters, since it is written into a kubeconfig.
             if isinstance(text, str) and re.fullmatch(r"[-.\w]+", text, re.ASCII):
-                _header, encoded, _signature = text.split(".")
-                claims = orjson.loads(base64.urlsafe_b64decode(encoded + "=="))
+                claims = claims_of(text)
                 system, kind, namespace, account = claims["sub"].split(":")
                 if (system, kind) == ("system", "serviceaccount") and namespace and account:
                     return cls(text, namespace, account, int(claims["exp"] - claims["iat"]))
         except (AttributeError, KeyError, TypeError, ValueError):
             pass
         raise CredentialError("the token is not a service account's, or does not expire")
+
+
+def claims_of(jwt: str) -> Any:
+    """Raises a ValueError if it is not a JWT."""
+    _header, claims, _signature = jwt.split(".")
+    return orjson.loads(base64.urlsafe_b64decode(claims + "=="))
 
 
 async def request_token(client: Client, namespace: str, account: str, life: int) -> Token:

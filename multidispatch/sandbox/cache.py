@@ -1,15 +1,13 @@
 """The user's cache folder, where each program is installed once."""
 
-import asyncio
-import fcntl
 import os
 import sys
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import IO
 
 from multidispatch.sandbox.files import empty_folder, private_folder
+from multidispatch.sandbox.locks import try_lock, wait_for_lock
 
 
 def cache_folder() -> Path:
@@ -18,20 +16,6 @@ def cache_folder() -> Path:
 
 def report(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
-
-
-def try_lock(file: IO[str]) -> bool:
-    """The lock lasts until the file is closed, or its holder dies."""
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
-async def wait_for_lock(file: IO[str]) -> None:
-    while not try_lock(file):  # noqa: ASYNC110 (a blocking flock could not be cancelled)
-        await asyncio.sleep(0.1)
 
 
 async def install_once(name: str, fill: Callable[[Path], Awaitable[None]]) -> Path:

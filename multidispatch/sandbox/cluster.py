@@ -1,10 +1,10 @@
 """One cluster of the sandbox: a control plane, Kueue and a simulated node."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
+from multidispatch.kube.tasks import together
 from multidispatch.sandbox.control_plane import ControlPlane, Shared
 from multidispatch.sandbox.extras import Extra, install_extra, resolve
 from multidispatch.sandbox.kubelet import serving_logs
@@ -24,10 +24,10 @@ class Cluster(ControlPlane):
         self._extras: list[Extra] = []
         self._node: asyncio.Task[None] | None = None
 
-    async def start(self, extras: Sequence[Extra]) -> None:
+    async def start(self) -> None:
         await self.start_api_server()
         await self._kueue.install()
-        await self._start_controllers(extras)
+        await self._start_controllers(())
         self._node = asyncio.create_task(self._run_node(), name=f"node of {self.name}")
 
     async def close(self) -> None:
@@ -72,14 +72,3 @@ class Cluster(ControlPlane):
             node = Node(f"{self.name}-node", client)
             async with serving_logs(node.name, client, self.authority, node.pods.get):
                 await node.run()
-
-
-async def together(*coroutines: Coroutine[Any, Any, object]) -> None:
-    """Runs them at once. The first failure cancels the others, and is raised as itself."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            for coroutine in coroutines:
-                group.create_task(coroutine)
-    except ExceptionGroup as errors:
-        first = errors.exceptions[0]
-        raise first from first.__cause__

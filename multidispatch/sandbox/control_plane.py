@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from multidispatch.api.resources import Resource
+from multidispatch.api.resources import SERVICE_ACCOUNTS
 from multidispatch.kube.certificates import Authority
 from multidispatch.kube.client import Client
 from multidispatch.kube.endpoint import Endpoint, Identity
@@ -15,8 +15,6 @@ from multidispatch.sandbox.etcd import Etcd
 from multidispatch.sandbox.files import empty_folder, write_pair, write_private
 from multidispatch.sandbox.ports import LOOPBACK, free_port
 from multidispatch.sandbox.processes import Process, ProcessGroup, flags
-
-SERVICE_ACCOUNTS = Resource("v1", "ServiceAccount", "serviceaccounts")
 
 # All are in system:masters. They are separate users so that the audit log tells them apart.
 COMPONENTS = ("kube-controller-manager", "kueue", "node", "jobset", "trainer")

@@ -15,9 +15,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from multidispatch.sandbox.cache import report, try_lock, wait_for_lock
+from multidispatch.sandbox.cache import report
 from multidispatch.sandbox.errors import SandboxError
 from multidispatch.sandbox.files import empty_folder, open_private, private_folder
+from multidispatch.sandbox.locks import try_lock, wait_for_lock
 from multidispatch.sandbox.programs import Kueue
 
 READY = "ready"

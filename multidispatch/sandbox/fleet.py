@@ -1,7 +1,6 @@
 """A manager and its workers on loopback, for the length of an `async with` block."""
 
 import sys
-from collections.abc import Iterable
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Self
@@ -9,15 +8,16 @@ from typing import Self
 import yaml
 
 from multidispatch.api.crds import crds
+from multidispatch.api.resources import MUTATING_WEBHOOKS, Json
 from multidispatch.kube.certificates import Authority
+from multidispatch.kube.tasks import together
 from multidispatch.sandbox import kubeconfig, logs_api, queues
-from multidispatch.sandbox.cluster import Cluster, together
+from multidispatch.sandbox.cluster import Cluster
 from multidispatch.sandbox.control_plane import Shared
 from multidispatch.sandbox.etcd import Etcd
-from multidispatch.sandbox.extras import install_extra, resolve
 from multidispatch.sandbox.files import private_folder, write_pair, write_private
-from multidispatch.sandbox.kueue import AUTHORITY_NAME
-from multidispatch.sandbox.manifests import install_crds
+from multidispatch.sandbox.kueue import AUTHORITY_NAME, OUTSIDE_SYSTEM_NAMESPACES
+from multidispatch.sandbox.manifests import client_config, install_crds
 from multidispatch.sandbox.ports import LOOPBACK, free_port
 from multidispatch.sandbox.probes import wait_until_ready
 from multidispatch.sandbox.processes import Process, ProcessGroup
@@ -28,7 +28,7 @@ SETTINGS_FILE = "multidispatch.yaml"
 
 
 class Sandbox:
-    """Starts with no queues. `multikueue` is the manager's feature gate; workers keep Kueue's default."""
+    """Starts with no queues. Kueue's own MultiKueue is off on the manager."""
 
     clusters: list[Cluster]
     etcd: Etcd
@@ -36,14 +36,7 @@ class Sandbox:
     group: ProcessGroup
     """Whatever is started in this group ends with the sandbox."""
 
-    def __init__(
-        self,
-        folder: Path,
-        workers: int = 3,
-        multikueue: bool = False,
-        kueue: Kueue | None = None,
-        extras: Iterable[str] = (),
-    ) -> None:
+    def __init__(self, folder: Path, workers: int = 3, kueue: Kueue | None = None) -> None:
         self.folder = folder.absolute()
         self.authority = Authority.create(AUTHORITY_NAME)
         self.kubeconfig = self.folder / KUBECONFIG_FILE
@@ -55,9 +48,7 @@ class Sandbox:
         self.logs_port = free_port()
         self.health_address = f"{LOOPBACK}:{free_port()}"
         self._names = ["manager", *(f"worker-{number + 1}" for number in range(workers))]
-        self._multikueue = multikueue
         self._kueue = kueue
-        self._extras = resolve(extras)
 
     @property
     def manager(self) -> Cluster:
@@ -70,8 +61,6 @@ class Sandbox:
     async def __aenter__(self) -> Self:
         programs = await install_kubernetes()
         kueue = self._kueue or await install_kueue()
-        for extra in self._extras:
-            await install_extra(extra, kueue)
         self.kubectl = programs / "kubectl"
         private_folder(self.folder)
         write_pair(self.webhook_cert_dir, self.authority.issue_serving(LOOPBACK, logs_api.HOST))
@@ -81,10 +70,10 @@ class Sandbox:
             shared = Shared(programs, self.group, self.etcd, self.authority, Authority.create("front-proxy"))
             self.clusters = []
             for name in self._names:
-                gate = self._multikueue or name != "manager"
+                gate = name != "manager"
                 self.clusters.append(Cluster(name, self.folder / name, shared, kueue, multikueue=gate))
                 stack.push_async_callback(self.clusters[-1].close)
-            await together(*(cluster.start(self._extras) for cluster in self.clusters))
+            await together(*(cluster.start() for cluster in self.clusters))
             write_private(self.kubeconfig, kubeconfig.render(*(each.context() for each in self.clusters)))
             self._stack = stack.pop_all()
         return self
@@ -99,7 +88,8 @@ class Sandbox:
             *(queues.add_worker_queue(worker) for worker in self.workers),
         )
         await install_crds(self.manager, crds())
-        await queues.apply_all(self.manager, queues.controller_webhook(self.manager, self.webhook_port))
+        webhook = _controller_webhook(self.manager, self.webhook_port)
+        await self.manager.client.apply(MUTATING_WEBHOOKS, webhook, manager="sandbox")
         settings = {
             "kubeconfig": str(self.manager.kubeconfig_file("multidispatch")),
             "healthAddress": self.health_address,
@@ -126,3 +116,20 @@ class Sandbox:
         for cluster in self.clusters:
             for process in cluster.processes.values():
                 process.check_running()
+
+
+def _controller_webhook(manager: Cluster, port: int) -> Json:
+    """Sends new Jobs to a controller on this port of loopback."""
+    webhook = {
+        "name": "jobs.multidispatch.dev",
+        "clientConfig": client_config(manager, port, "/mutate"),
+        "rules": [
+            {"apiGroups": ["batch"], "apiVersions": ["v1"], "resources": ["jobs"], "operations": ["CREATE"]}
+        ],
+        "namespaceSelector": OUTSIDE_SYSTEM_NAMESPACES,
+        "admissionReviewVersions": ["v1"],
+        "reinvocationPolicy": "IfNeeded",
+        "sideEffects": "None",
+        "failurePolicy": "Ignore",  # So that `run --no-webhook` can be tried.
+    }
+    return MUTATING_WEBHOOKS.new("multidispatch", webhooks=[webhook])

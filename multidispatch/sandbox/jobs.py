@@ -1,5 +1,6 @@
 """A plain Job, as a user would submit it, with instructions for the simulated node."""
 
+from multidispatch.api import names
 from multidispatch.api.resources import JOBS, Json
 from multidispatch.sandbox.pods import EXIT_CODE, RUN_FOR
 
@@ -19,5 +20,5 @@ def job(
         "spec": {"restartPolicy": "Never", "containers": [container]},
     }
     body = JOBS.new(name, namespace, spec={"backoffLimit": 0, "template": template})
-    body["metadata"]["labels"] = {"kueue.x-k8s.io/queue-name": queue}
+    body["metadata"]["labels"] = {names.QUEUE_NAME: queue}
     return body

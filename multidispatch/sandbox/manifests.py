@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from multidispatch.api.objects import true_conditions
 from multidispatch.api.resources import CRDS, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, Json
 from multidispatch.sandbox.control_plane import ControlPlane
 from multidispatch.sandbox.files import base64_text
@@ -28,8 +29,7 @@ def client_config(cluster: ControlPlane, port: int, path: str) -> Json:
 
 async def install_crds(cluster: ControlPlane, crds: Iterable[Json]) -> None:
     async def established(name: str) -> bool:
-        conditions = (await cluster.client.get(CRDS, name))["status"].get("conditions") or []
-        return any(c["type"] == "Established" and c["status"] == "True" for c in conditions)
+        return "Established" in true_conditions(await cluster.client.get(CRDS, name))
 
     names = [(await cluster.client.apply(CRDS, _undescribed(crd)))["metadata"]["name"] for crd in crds]
     for name in names:

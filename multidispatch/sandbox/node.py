@@ -5,10 +5,10 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 import structlog
 
+from multidispatch.api.objects import timestamp
 from multidispatch.api.resources import PODS, Json
 from multidispatch.kube.backoff import backoff
 from multidispatch.kube.client import Client, path_of
@@ -84,14 +84,16 @@ class Node:
             life.deleted = life.deleted or now
             if is_running and (left := life.deleted + script.stop_after - now) > 0:
                 return left
-            await self._report(pod, ended_status(pod, _timestamp(), EXIT_ON_SIGTERM))
+            await self._report(pod, ended_status(pod, timestamp(time.time()), EXIT_ON_SIGTERM))
         elif is_running:
             if (left := life.started + script.run_for - now) > 0:
                 return left
-            await self._report(pod, ended_status(pod, _timestamp(), script.exit_code, script.message))
+            await self._report(
+                pod, ended_status(pod, timestamp(time.time()), script.exit_code, script.message)
+            )
         elif pod["spec"].get("nodeName"):
             life.started = now
-            await self._report(pod, running_status(pod, _timestamp()))
+            await self._report(pod, running_status(pod, timestamp(time.time())))
         elif not pod["spec"].get("schedulingGates"):
             await self._bind(pod)
         return UNTIL_CHANGED
@@ -110,7 +112,3 @@ class Node:
         options = {"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}}
         path = path_of(PODS, metadata["namespace"], metadata["name"])
         await self._client.transport.request("DELETE", path, body=options)
-
-
-def _timestamp() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

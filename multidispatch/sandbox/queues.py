@@ -3,21 +3,21 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
+from multidispatch.api import names
+from multidispatch.api.objects import true_conditions
 from multidispatch.api.resources import (
     ADMISSION_CHECKS,
     CLUSTER_QUEUES,
     LOCAL_QUEUES,
     MULTIKUEUE_CLUSTERS,
     MULTIKUEUE_CONFIGS,
-    MUTATING_WEBHOOKS,
     RESOURCE_FLAVORS,
     SECRETS,
     Json,
 )
 from multidispatch.sandbox.control_plane import ControlPlane
 from multidispatch.sandbox.files import base64_text
-from multidispatch.sandbox.kueue import NAMESPACE, OUTSIDE_SYSTEM_NAMESPACES
-from multidispatch.sandbox.manifests import client_config
+from multidispatch.sandbox.kueue import NAMESPACE
 
 QUEUE = "user-queue"
 CHECK = "multikueue"
@@ -33,7 +33,6 @@ _RESOURCES = {
         LOCAL_QUEUES,
         MULTIKUEUE_CLUSTERS,
         MULTIKUEUE_CONFIGS,
-        MUTATING_WEBHOOKS,
         RESOURCE_FLAVORS,
         SECRETS,
     )
@@ -59,7 +58,7 @@ def local_queue(name: str, namespace: str, cluster_queue: str) -> Json:
     return LOCAL_QUEUES.new(name, namespace, spec={"clusterQueue": cluster_queue})
 
 
-def admission_check(name: str, config: str, controller_name: str = "kueue.x-k8s.io/multikueue") -> Json:
+def admission_check(name: str, config: str, controller_name: str = names.MULTIKUEUE) -> Json:
     parameters = {"apiGroup": MULTIKUEUE_CONFIGS.group, "kind": MULTIKUEUE_CONFIGS.kind, "name": config}
     return ADMISSION_CHECKS.new(name, spec={"controllerName": controller_name, "parameters": parameters})
 
@@ -75,23 +74,6 @@ def multikueue_cluster(name: str, secret: str) -> Json:
 
 def kubeconfig_secret(name: str, kubeconfig: str, namespace: str = NAMESPACE) -> Json:
     return SECRETS.new(name, namespace, data={"kubeconfig": base64_text(kubeconfig.encode())})
-
-
-def controller_webhook(manager: ControlPlane, port: int, name: str = "multidispatch") -> Json:
-    """Sends new Jobs to a controller on this port of loopback."""
-    webhook = {
-        "name": "jobs.multidispatch.dev",
-        "clientConfig": client_config(manager, port, "/mutate"),
-        "rules": [
-            {"apiGroups": ["batch"], "apiVersions": ["v1"], "resources": ["jobs"], "operations": ["CREATE"]}
-        ],
-        "namespaceSelector": OUTSIDE_SYSTEM_NAMESPACES,
-        "admissionReviewVersions": ["v1"],
-        "reinvocationPolicy": "IfNeeded",
-        "sideEffects": "None",
-        "failurePolicy": "Ignore",  # So that `run --no-webhook` can be tried.
-    }
-    return MUTATING_WEBHOOKS.new(name, webhooks=[webhook])
 
 
 async def apply_all(cluster: ControlPlane, *objects: Json) -> None:
@@ -122,9 +104,7 @@ async def add_manager_queue(manager: ControlPlane, workers: Sequence[ControlPlan
 
 
 async def queue_is_active(cluster: ControlPlane) -> bool:
-    queue = await cluster.client.get(LOCAL_QUEUES, QUEUE, "default")
-    conditions = queue.get("status", {}).get("conditions", [])
-    return any(each["type"] == "Active" and each["status"] == "True" for each in conditions)
+    return "Active" in true_conditions(await cluster.client.get(LOCAL_QUEUES, QUEUE, "default"))
 
 
 def _queue_objects(cluster: str, cpus: int, checks: Sequence[str] = ()) -> list[Json]:

@@ -9,8 +9,16 @@ from multidispatch.api import names
 from multidispatch.api.extensions import ExtensionError
 from multidispatch.api.joined import Joined
 from multidispatch.api.objects import dig
-from multidispatch.api.permissions import Feature
-from multidispatch.api.resources import NAMESPACES, Json, Resource
+from multidispatch.api.permissions import Feature, binding_of
+from multidispatch.api.resources import (
+    CLUSTER_ROLE_BINDINGS,
+    CLUSTER_ROLES,
+    NAMESPACES,
+    ROLE_BINDINGS,
+    ROLES,
+    SERVICE_ACCOUNTS,
+    Json,
+)
 from multidispatch.api.settings import Settings
 from multidispatch.cli.admin.objects import resource_of
 from multidispatch.cli.errors import CommandError, UsageError
@@ -21,12 +29,6 @@ from multidispatch.kinds.registry import BUILT_IN, load_kinds
 from multidispatch.kube.client import Client, selector_for
 
 NAMESPACE = "multidispatch-system"
-RBAC = "rbac.authorization.k8s.io"
-SERVICE_ACCOUNTS = Resource("v1", "ServiceAccount", "serviceaccounts")
-ROLES = Resource(f"{RBAC}/v1", "Role", "roles")
-ROLE_BINDINGS = Resource(f"{RBAC}/v1", "RoleBinding", "rolebindings")
-CLUSTER_ROLES = Resource(f"{RBAC}/v1", "ClusterRole", "clusterroles")
-CLUSTER_ROLE_BINDINGS = Resource(f"{RBAC}/v1", "ClusterRoleBinding", "clusterrolebindings")
 
 
 @dataclass(frozen=True)
@@ -43,15 +45,18 @@ class Account:
     def objects(self, joined: Joined, manager: str) -> list[Json]:
         rules = rules_for(joined)
         # With a colon, which no cluster's name has, one cluster's roles never collide with another's.
-        watch, jobs, token = (f"multidispatch:{self.cluster}:{what}" for what in ("watch", "jobs", "token"))
+        prefix = f"multidispatch:{self.cluster}"
+        token = ROLES.new(f"{prefix}:token", NAMESPACE, rules=[own_token_rule(self.name)])
+        watch = CLUSTER_ROLES.new(f"{prefix}:watch", rules=rules.cluster_wide)
+        jobs = CLUSTER_ROLES.new(f"{prefix}:jobs", rules=rules.namespaced)
         bodies = [
             SERVICE_ACCOUNTS.new(self.name, NAMESPACE, automountServiceAccountToken=False),
-            ROLES.new(token, NAMESPACE, rules=[own_token_rule(self.name)]),
-            self._binding(ROLES, token, NAMESPACE),
-            CLUSTER_ROLES.new(watch, rules=rules.cluster_wide),
-            self._binding(CLUSTER_ROLES, watch),
-            CLUSTER_ROLES.new(jobs, rules=rules.namespaced),
-            *(self._binding(CLUSTER_ROLES, jobs, namespace) for namespace in joined.namespaces or ("",)),
+            token,
+            binding_of(token, self.name, NAMESPACE),
+            watch,
+            binding_of(watch, self.name, NAMESPACE),
+            jobs,
+            *(binding_of(jobs, self.name, NAMESPACE, one) for one in joined.namespaces or ("",)),
         ]
         for body in bodies:
             body["metadata"]["labels"] = {names.JOINED_AS: self.cluster}
@@ -91,14 +96,6 @@ class Account:
                 namespace, name = found["metadata"].get("namespace", ""), found["metadata"]["name"]
                 if (resource.kind, namespace, name) not in kept:
                     await worker.delete(resource, name, namespace, uid=found["metadata"]["uid"])
-
-    def _binding(self, roles: Resource, role: str, namespace: str = "") -> Json:
-        return (ROLE_BINDINGS if namespace else CLUSTER_ROLE_BINDINGS).new(
-            role,
-            namespace,
-            roleRef={"apiGroup": RBAC, "kind": roles.kind, "name": role},
-            subjects=[{"kind": "ServiceAccount", "name": self.name, "namespace": NAMESPACE}],
-        )
 
 
 def rules_for(joined: Joined) -> WorkerRules:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from multidispatch.api import names
 from multidispatch.api.joined import Joined
-from multidispatch.api.resources import MULTIKUEUE_CLUSTERS, SECRETS
+from multidispatch.api.resources import MULTIKUEUE_CLUSTERS, SECRETS, SERVICE_ACCOUNTS
 from multidispatch.cli import output
 from multidispatch.cli.admin import controls
-from multidispatch.cli.admin.account import NAMESPACE, SERVICE_ACCOUNTS, Account
+from multidispatch.cli.admin.account import NAMESPACE, Account
 from multidispatch.cli.admin.configs import delist
 from multidispatch.cli.admin.lookup import find_cluster
 from multidispatch.cli.admin.waits import wait_until_clean, wait_until_reported_clean
