@@ -9,9 +9,8 @@ import yaml
 
 from e2e.harness.accounts import account, rule, token_of
 from e2e.harness.waiting import eventually
-from multidispatch.api.resources import CLUSTER_PROFILES, MULTIKUEUE_CLUSTERS
+from multidispatch.api.resources import CLUSTER_PROFILES, MULTIKUEUE_CLUSTERS, SERVICE_ACCOUNTS
 from multidispatch.sandbox import queues
-from multidispatch.sandbox.control_plane import SERVICE_ACCOUNTS
 from multidispatch.sandbox.files import base64_text
 from multidispatch.sandbox.kueue import NAMESPACE
 

@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from e2e.harness.fleet import sandbox_fleet
@@ -133,15 +134,15 @@ class Chaos:
     def _done(self):
         return sum(bool(result_of(job)) for job in self._local)
 
-    def _is_ahead_of_faults(self, number):
-        """Holding such a job back keeps jobs in flight for as long as there are faults to come."""
-        return number * self._options.faults >= (self._faults.total() + 2 * STREAMS) * self._options.jobs
+    def _is_due(self, number):
+        """Keeps jobs in flight for as long as there are faults to come."""
+        behind = number * self._options.faults < (self._faults.total() + 2 * STREAMS) * self._options.jobs
+        return behind and number - self._done() < IN_FLIGHT
 
     async def _submit(self):
         dice = random.Random(f"jobs {self._options.seed}")
         for number in range(self._options.jobs):
-            while number - self._done() >= IN_FLIGHT or self._is_ahead_of_faults(number):
-                await asyncio.sleep(0.1)
+            await eventually(partial(self._is_due, number), "the next Job's turn", timeout=math.inf)
             name, fails = f"job-{number}", dice.random() < 0.1
             self._expected[name] = "Failed" if fails else "Complete"
             await self._world.submit(

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hack.installs import MANIFESTS
-from multidispatch.sandbox.control_plane import SERVICE_ACCOUNTS
+from multidispatch.api.resources import SERVICE_ACCOUNTS
 from multidispatch.sandbox.kueue import NAMESPACE
 from multidispatch.sandbox.manifests import read
 

@@ -7,10 +7,9 @@ from e2e.harness.controller import Controller
 from e2e.harness.resources import resource_of
 from hack.generate import objects, rbac
 from hack.installs import MANIFESTS
-from multidispatch.api.resources import LEASES
+from multidispatch.api.resources import LEASES, SERVICE_ACCOUNTS
 from multidispatch.api.settings import Settings
 from multidispatch.cli.replica import lease_name
-from multidispatch.sandbox.control_plane import SERVICE_ACCOUNTS
 from multidispatch.sandbox.kueue import NAMESPACE
 from multidispatch.sandbox.logs_api import registered
 from multidispatch.sandbox.manifests import read

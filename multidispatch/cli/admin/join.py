@@ -121,8 +121,8 @@ class Join:
         secret = await manager.client.find(SECRETS, secret_name(self.name), manager.namespace)
         if secret and not was_made_for(self.name, secret):
             raise CommandError(
-                f"the Secret {manager.namespace}/{secret_name(self.name)} was not made by `join`, which would "
-                "overwrite it. Give the worker another name, or delete that Secret if nothing needs it."
+                f"the Secret {manager.namespace}/{secret_name(self.name)} was not made by `join`, which "
+                "would overwrite it. Give the worker another name, or delete that Secret if nothing needs it."
             )
 
     async def _refuse_a_mix_up(

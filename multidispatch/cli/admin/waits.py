@@ -32,9 +32,8 @@ async def wait_until_active(manager: Caller, name: str, timeout: float) -> None:
             while True:
                 cluster, report = clusters.get(name), reports.get(name)
                 active = cluster.condition("Active") if cluster else {}
-                if report and report.health != "Unreachable":
-                    break
-                if not optional and active.get("status") == "True":
+                is_up = report is not None and report.health != "Unreachable"
+                if is_up or (not optional and active.get("status") == "True"):
                     break
                 said = report.message if report else one_line(active.get("message", ""))
                 await next_change()
