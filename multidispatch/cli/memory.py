@@ -6,8 +6,6 @@ import gc
 import platform
 
 TRIM_INTERVAL = 30.0
-MAPPED_FROM = 512 << 10
-"""Below a page of a list, and above the 256 KiB that every TLS read allocates: mapping that is slow."""
 _M_MMAP_THRESHOLD = -3
 
 
@@ -16,8 +14,8 @@ def tune_memory() -> None:
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     if glibc := _glibc():
-        # Setting it stops it from rising, so that the pages of lists go straight back to the system.
-        glibc.mallopt(_M_MMAP_THRESHOLD, MAPPED_FROM)
+        # This is the default, but setting it stops it from rising. Pages of lists then go back to the system.
+        glibc.mallopt(_M_MMAP_THRESHOLD, 128 << 10)
 
 
 async def return_free_memory() -> None:

@@ -10,6 +10,8 @@ from typing import Protocol
 
 from multidispatch.kube.errors import CredentialError
 
+LARGEST_TLS_RECORD = 16 << 10
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -45,6 +47,7 @@ class Endpoint:
     def tls_context(self, identity: Identity) -> ssl.SSLContext:
         # Not create_default_context(): from Python 3.13 it refuses certificates that kubectl accepts.
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.sslobject_class = _RecordReader
         try:
             if not self.verify:
                 context.check_hostname = False
@@ -63,6 +66,13 @@ class Endpoint:
                     "the client certificate and key are not a matching, unencrypted PEM pair"
                 ) from None
         return context
+
+
+class _RecordReader(ssl.SSLObject):
+    """A read yields one record at most, yet the event loop asks for 256 KiB: an mmap for every event."""
+
+    def read(self, len: int = 1024, buffer: bytearray | None = None) -> bytes:
+        return super().read(min(len, LARGEST_TLS_RECORD), buffer)
 
 
 def load_key_pair(context: ssl.SSLContext, certificate: bytes, key: bytes) -> None:

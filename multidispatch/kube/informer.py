@@ -208,14 +208,18 @@ class Informer(Generic[View]):
         )
         async with aclosing(events):
             async for event in events:
-                kind, raw = event["type"], event["object"]
-                if kind == "ERROR":
-                    raise error_for(int(raw["code"]), str(raw.get("message", ""))[:200])
-                if kind == "DELETED":
-                    self._remove(raw)
-                elif kind != "BOOKMARK":
-                    self._store(raw)
-                self._version = int(raw["metadata"]["resourceVersion"])
+                self._apply(event)
+                del event  # Or each of a thousand idle watches would hold its last.
+
+    def _apply(self, event: Json) -> None:
+        kind, raw = event["type"], event["object"]
+        if kind == "ERROR":
+            raise error_for(int(raw["code"]), str(raw.get("message", ""))[:200])
+        if kind == "DELETED":
+            self._remove(raw)
+        elif kind != "BOOKMARK":
+            self._store(raw)
+        self._version = int(raw["metadata"]["resourceVersion"])
 
     def _store(self, raw: Json) -> None:
         key, uid, version = _identify(raw)
