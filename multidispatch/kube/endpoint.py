@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from multidispatch.kube.errors import CredentialError
 
@@ -71,7 +71,7 @@ class Endpoint:
 class _RecordReader(ssl.SSLObject):
     """A read yields one record at most, yet the event loop asks for 256 KiB: an mmap for every event."""
 
-    def read(self, len: int = 1024, buffer: bytearray | None = None) -> bytes:
+    def read(self, len: int = 1024, buffer: Any = None) -> bytes:
         return super().read(min(len, LARGEST_TLS_RECORD), buffer)
 
 
