@@ -19,6 +19,10 @@ class Resource(NamedTuple):
         metadata = {"name": name} | ({"namespace": namespace} if namespace else {})
         return {"apiVersion": self.api_version, "kind": self.kind, "metadata": metadata, **fields}
 
+    def owner(self, name: str, uid: str) -> Json:
+        """An entry for another object's `ownerReferences`."""
+        return {"apiVersion": self.api_version, "kind": self.kind, "name": name, "uid": uid}
+
 
 CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps")
 EVENTS = Resource("v1", "Event", "events")

@@ -15,8 +15,9 @@ from multidispatch.api.resources import WORKLOADS
 from multidispatch.api.settings import Settings
 from multidispatch.cli.errors import CommandError, UsageError
 from multidispatch.cli.memory import return_free_memory
-from multidispatch.dispatch.controller import lead, manager_id
+from multidispatch.dispatch.controller import lead
 from multidispatch.dispatch.metrics import MANAGER, Metrics
+from multidispatch.fleet.identity import cluster_id
 from multidispatch.fleet.wiring import Wiring
 from multidispatch.kinds.registry import load_kinds
 from multidispatch.kube.client import Client
@@ -86,7 +87,7 @@ class Replica:
             watches.on_health.append(partial(self._report_manager, watches))
             await enter(running(watches.run()))
             await watches.wait_until(lambda: wiring.synced)
-            identity = await manager_id(client)
+            identity = await cluster_id(client)
             certificate = self._certificate
             if settings.webhook or settings.logs_api:
                 await self._keep_certificate(stack, client, certificate)

@@ -18,6 +18,7 @@ from multidispatch.fleet.conditions import Conditions
 from multidispatch.fleet.fleet import Fleet
 from multidispatch.fleet.manager import Manager
 from multidispatch.fleet.ownership import Ownership
+from multidispatch.fleet.policy_status import PolicyStatus
 from multidispatch.fleet.quota import QuotaFollower
 from multidispatch.fleet.renewal import Renewal
 from multidispatch.fleet.reports import Reports
@@ -38,11 +39,6 @@ PERMISSIONS = (
     # For the election that decides which replica runs this.
     Permission(Scope.OWN_NAMESPACE, "get list watch create update", LEASES),
 )
-
-
-async def manager_id(client: Client) -> str:
-    """A cluster has no name of its own, but this namespace lasts exactly as long as it does."""
-    return str((await client.get(NAMESPACES, "kube-system"))["metadata"]["uid"])
 
 
 async def lead(
@@ -77,6 +73,7 @@ async def lead(
         placer,
         collector,
         Reports(fleet, settings),
+        PolicyStatus(manager),
         QuotaFollower(fleet, settings),
         Renewal(manager, settings, recorder, new_client),
     )

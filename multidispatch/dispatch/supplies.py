@@ -129,7 +129,7 @@ async def _send(
 ) -> None:
     content = {field: original[field] for field in _CONTENT if field in original}
     body = resource.new(original["metadata"]["name"], copy.namespace, **content)
-    owner = {"apiVersion": WORKLOADS.api_version, "kind": WORKLOADS.kind, "name": copy.name, "uid": copy.uid}
+    owner = WORKLOADS.owner(copy.name, copy.uid)
     if existing is None:
         body["metadata"] |= ownership.supply_mark | {"ownerReferences": [owner]}
         await worker.create(resource, body)

@@ -25,7 +25,6 @@ class Job:
     """The UID of its controller, if it has one."""
     queue: str
     problem: str | None
-    suspended: bool
     started: bool
     active: bool
     result: Result | None
@@ -57,7 +56,6 @@ class Job:
             ),
             queue=shared(labels.get(names.QUEUE_NAME, "")),
             problem=None if source else kind.problem(raw),
-            suspended=kind.is_suspended(raw),
             started=kind.has_started(raw),
             active=kind.is_active(raw),
             # Deleting a job stops its Pods, and how they exit then is not a result.

@@ -30,7 +30,7 @@ from multidispatch.cli.admin.worker_jobs import jobs_on, listed
 from multidispatch.cli.admin.worker_secret import cluster_section, secret_name, was_made_for, worker_secret
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError
-from multidispatch.dispatch.controller import manager_id as cluster_id
+from multidispatch.fleet.identity import cluster_id
 from multidispatch.kube.tokens import Token, request_token
 
 APPLY_ON = f"{names.GROUP}/apply-on"

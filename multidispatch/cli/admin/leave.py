@@ -16,7 +16,7 @@ from multidispatch.cli.admin.worker_jobs import jobs_on, listed, wait_for_no_off
 from multidispatch.cli.admin.worker_secret import secret_name, was_made_for
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.errors import CommandError
-from multidispatch.dispatch.controller import manager_id as cluster_id
+from multidispatch.fleet.identity import cluster_id
 
 
 @dataclass(frozen=True)

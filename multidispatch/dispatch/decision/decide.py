@@ -3,7 +3,7 @@
 from multidispatch.api.workload import REPLACED
 from multidispatch.dispatch.actions import Plan
 from multidispatch.dispatch.decision.clean import clean_up, release_abandoned, sweep
-from multidispatch.dispatch.decision.edits import hand_over
+from multidispatch.dispatch.decision.elastic import hand_over
 from multidispatch.dispatch.decision.mirror import save_results
 from multidispatch.dispatch.decision.offer import find_a_worker
 from multidispatch.dispatch.decision.replicas import follow_the_first

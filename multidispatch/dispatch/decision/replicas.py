@@ -3,7 +3,8 @@
 from multidispatch.api.workload import CheckState, Copy, Workload
 from multidispatch.dispatch.actions import ClearPlacement, Commit, Nominate, Offer, Plan, SetCheck, Update
 from multidispatch.dispatch.decision.clean import remove
-from multidispatch.dispatch.decision.edits import forward_to_copy, keep_offer, update
+from multidispatch.dispatch.decision.edits import forward_to_copy, update
+from multidispatch.dispatch.decision.elastic import keep_offer
 from multidispatch.dispatch.decision.explain import admitted_on, explain
 from multidispatch.dispatch.observation import Observation, Site
 
@@ -53,12 +54,6 @@ def _own(seen: Observation, site: Site, copy: Copy, plan: Plan) -> None:
     """Owned by its Pods alone, a copy would be collected whenever its replica restarts."""
     for _, remote in seen.pairs(site):
         if seen.kind and remote and not remote.deleting and remote.name not in copy.owners:
-            resource = seen.kind.resource
-            owner = {
-                "apiVersion": resource.api_version,
-                "kind": resource.kind,
-                "name": remote.name,
-                "uid": remote.uid,
-            }
+            owner = seen.kind.resource.owner(remote.name, remote.uid)
             owners = copy.packed.unpack()["metadata"].get("ownerReferences", [])
             update(seen, site, Update(copy, {"metadata": {"ownerReferences": [*owners, owner]}}), plan)

@@ -3,7 +3,7 @@
 from multidispatch.api.record import Ending, Reason, Run
 from multidispatch.api.workload import CheckState, Copy, Workload
 from multidispatch.dispatch.actions import Commit, Inspect, Plan, SetRecord, Start
-from multidispatch.dispatch.decision import edits
+from multidispatch.dispatch.decision import edits, elastic
 from multidispatch.dispatch.decision.explain import admitted_on, explain
 from multidispatch.dispatch.decision.lost import wait_for_lost_worker
 from multidispatch.dispatch.decision.mirror import mirror_progress
@@ -49,7 +49,7 @@ def _keep_running(seen: Observation, workload: Workload, run: Run, site: Site, p
         return Ending(reason=Reason.DRAINED, message="the worker is being drained")
     if copy.name != workload.name:
         mirror_progress(seen, site, plan)
-        edits.grow(seen, workload, run, site, copy, plan)
+        elastic.grow(seen, workload, run, site, copy, plan)
         return None
     # Ready would make the manager's Kueue start the Pods of a kind that has no managedBy.
     state = CheckState.PENDING if seen.kind and seen.kind.pod_based else CheckState.READY
@@ -61,7 +61,7 @@ def _keep_running(seen: Observation, workload: Workload, run: Run, site: Site, p
     edits.forward_to_copy(seen, workload, site, copy, plan)
     edits.forward_to_jobs(seen, workload, site, copy, plan)
     if workload.elastic:
-        edits.drop_replaced_copies(seen, workload, run, site, plan)
+        elastic.drop_replaced_copies(seen, workload, run, site, plan)
     mirror_progress(seen, site, plan)
     explain(seen, workload, admitted_on(run.cluster), plan)
     return None
