@@ -24,7 +24,7 @@ from multidispatch.dispatch.placer import Placer
 from multidispatch.fleet.conditions import Conditions, spec_changed
 from multidispatch.fleet.fleet import Fleet
 from multidispatch.fleet.index import key_of
-from multidispatch.fleet.rivalry import is_signed
+from multidispatch.fleet.rivalry import is_unrivalled
 from multidispatch.kube.informer import Change
 from multidispatch.kube.workqueue import Turn, WorkQueue
 
@@ -101,7 +101,7 @@ class Dispatcher:
         self._changed(cluster, change)
 
     def _check_changed(self, change: Change[Any]) -> None:
-        if change.old is None or (change.new and is_signed(change.new) and not is_signed(change.old)):
+        if change.old is None or (change.new and is_unrivalled(change.new) and not is_unrivalled(change.old)):
             self._revisit_all()
         elif _marks_changed(change):
             self._revisit_waiting()
@@ -159,7 +159,7 @@ class Dispatcher:
     async def _on_manager(self, key: JobKey) -> None:
         seen, plan = self._decide(key)
         for cluster in plan.on_workers:
-            self._lane(cluster).add(key)
+            self._lane(cluster).add(key, Turn.BACKLOG if seen and _is_left_over(seen) else Turn.UNDER_WAY)
         if seen and plan.on_manager:
             for action in plan.on_manager:
                 await self._executor.on_manager(seen, action)
@@ -178,6 +178,12 @@ class Dispatcher:
             lane = WorkQueue(cluster, partial(self._on_worker, cluster), concurrency=WORKER_REQUESTS)
             self.lanes[cluster], self._lane_tasks[cluster] = lane, self._group.create_task(lane.run())
         return self.lanes[cluster]
+
+
+def _is_left_over(seen: Observation) -> bool:
+    """Thousands of jobs may have ended while no controller ran, and nothing waits for their removal."""
+    remote = [job for site in seen.sites.values() for job in site.jobs]
+    return bool(remote) and all(job.result for job in remote) and not seen.notes.committed_at
 
 
 def _marks_changed(change: Change[Any]) -> bool:

@@ -1,5 +1,6 @@
 """Feeds pure placement from the caches, and wakes waiting jobs when room appears."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -23,6 +24,7 @@ from multidispatch.placement.rank import judge
 from multidispatch.placement.request import Cluster, Context, Placement, Request
 
 QUICK_ANSWER = 1.0
+SHAPES_AT_ONCE = 100
 
 
 class Placer:
@@ -139,12 +141,15 @@ class Placer:
             self._capacity.pop(cluster, None)
 
     async def _wake_jobs_for(self, cluster: str) -> None:
-        for shape in self._room.shapes():
+        for number, shape in enumerate(self._room.shapes(), start=1):
             pool = self._manager.policies.pool(shape.config)
-            if cluster in pool.clusters and (jobs := self._room.next_for(shape, cluster)):
-                estimate = self._estimate(cluster, shape.demand, pool.policy)
-                for key in jobs if estimate.fit <= Fit.UNKNOWN else ():
-                    self._wake(key)
+            jobs = self._room.next_for(shape, cluster) if cluster in pool.clusters else []
+            fits = jobs and self._estimate(cluster, shape.demand, pool.policy).fit <= Fit.UNKNOWN
+            for key in jobs if fits else ():
+                self._wake(key)
+            if fits or number % SHAPES_AT_ONCE == 0:
+                # Those woken claim the room meanwhile, so that the shapes behind them are left asleep.
+                await asyncio.sleep(0)
 
     def _wake(self, key: JobKey) -> None:
         for handler in self.on_room:

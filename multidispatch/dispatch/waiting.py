@@ -57,5 +57,5 @@ class WaitingRoom:
         return next(iter(jobs), None) if was_first else None
 
     def next_for(self, shape: Shape, cluster: str) -> list[JobKey]:
-        oldest = islice(self._by_shape[shape].items(), LOOK_AT_MOST)
+        oldest = islice(self._by_shape.get(shape, OrderedDict()).items(), LOOK_AT_MOST)
         return list(islice((key for key, tried in oldest if cluster not in tried), WAKE_AT_ONCE))
