@@ -7,6 +7,7 @@ DNS_LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 MULTIKUEUE = "kueue.x-k8s.io/multikueue"
 """The drop-in controller name, and the `managedBy` value in both modes."""
 KUEUE_ORIGIN = "multikueue"
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 # Kueue's.
 ORIGIN = "kueue.x-k8s.io/multikueue-origin"

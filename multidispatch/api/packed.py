@@ -5,6 +5,7 @@ from typing import Self
 import orjson
 import zstandard
 
+from multidispatch.api.names import LAST_APPLIED
 from multidispatch.api.resources import Json
 
 # One object is too short to compress well alone, so zstd is primed with what API servers and Kueue write into
@@ -54,8 +55,12 @@ class Packed(bytes):
 
     @classmethod
     def of(cls, raw: Json) -> Self:
+        """Leaves out the two records of who wrote what, which are large and never follow a job."""
         metadata = raw["metadata"].copy()
         metadata.pop("managedFields", None)
+        if LAST_APPLIED in metadata.get("annotations", {}):
+            metadata["annotations"] = metadata["annotations"].copy()
+            del metadata["annotations"][LAST_APPLIED]
         return cls(_compress(orjson.dumps(raw | {"metadata": metadata})))
 
     def unpack(self) -> Json:

@@ -18,7 +18,7 @@ from multidispatch.api.objects import (
 from multidispatch.api.resources import Json, Resource
 
 MAX_LABEL_LENGTH = 63
-_NOT_COPIED = (f"{names.GROUP}/", names.STOPPING, "kubectl.kubernetes.io/last-applied-configuration")
+_NOT_COPIED = (f"{names.GROUP}/", names.STOPPING, names.LAST_APPLIED)
 _INJECTED_BY_KUEUE = (
     "metadata.labels",
     "metadata.annotations",
