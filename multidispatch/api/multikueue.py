@@ -49,6 +49,11 @@ class AdmissionCheck(Object):
         target = (self.parameters.get("apiGroup"), self.parameters.get("kind"))
         return self.parameters["name"] if target == ("kueue.x-k8s.io", "MultiKueueConfig") else None
 
+    @property
+    def is_signed(self) -> bool:
+        """Whether a multidispatch, this one or another, was the last to answer it."""
+        return bool(self.condition("Active").get("message", "").endswith(names.SIGNATURE))
+
 
 class MultiKueueConfig(Object):
     clusters: tuple[str, ...] = at("spec.clusters", ())

@@ -24,6 +24,7 @@ class Reports:
     def __init__(self, fleet: Fleet, settings: Settings) -> None:
         self._fleet = fleet
         self._manager = manager = fleet.manager
+        self._controller_name = settings.controller_name
         self._interval = settings.probe_interval
         self._published = manager.watches.add(WORKER_STATUSES, lambda raw: raw.get("status", {}))
         self._workers: WorkQueue[str] = WorkQueue("worker-status", self._report_worker, concurrency=4)
@@ -44,7 +45,8 @@ class Reports:
         if not (cluster and worker and self._published.current):
             return
         self._workers.add_after(name, self._interval)
-        if any(worker.health_for(kind).reach is Reach.CONNECTING for kind in self._manager.kinds):
+        connecting = any(worker.health_for(kind).reach is Reach.CONNECTING for kind in self._manager.kinds)
+        if connecting or not self._is_ours_to_report(name):
             return
         health = "Draining" if cluster.draining else "Cordoned" if cluster.why_closed else "Ready"
         status = _report(worker, health).model_dump(mode="json", by_alias=True)
@@ -52,6 +54,15 @@ class Reports:
             body = WORKER_STATUSES.new(name, status=status)
             body["metadata"]["ownerReferences"] = [MULTIKUEUE_CLUSTERS.owner(name, cluster.metadata.uid)]
             self._published.remember(await self._manager.client.apply(WORKER_STATUSES, body))
+
+    def _is_ours_to_report(self, worker: str) -> bool:
+        """Each controller counts only its own jobs, so two would overwrite each other for ever."""
+        users = (
+            check.controller_name
+            for check in self._manager.wiring.checks
+            if check.is_signed and worker in self._manager.policies.pool(check.config_name).clusters
+        )
+        return min(users, default=self._controller_name) == self._controller_name
 
 
 def _report(worker: Worker, health: str) -> WorkerReport:

@@ -5,7 +5,6 @@ whether the signature stays.
 """
 
 from multidispatch.api.multikueue import AdmissionCheck
-from multidispatch.api.names import SIGNATURE
 
 REPLIES_WITHIN = 2.0
 WARNING = (
@@ -14,8 +13,8 @@ WARNING = (
 )
 
 
-def is_signed(check: AdmissionCheck) -> bool:
-    return bool(check.condition("Active").get("message", SIGNATURE).endswith(SIGNATURE))
+def is_unrivalled(check: AdmissionCheck) -> bool:
+    return "message" not in check.condition("Active") or check.is_signed
 
 
 class Rivalry:
@@ -34,12 +33,12 @@ class Rivalry:
 
     def wrote(self, over: AdmissionCheck, now: float) -> None:
         self._signed = True
-        if not is_signed(over):
+        if not is_unrivalled(over):
             self._overwrote_at = now
 
     def look(self, check: AdmissionCheck, now: float) -> float:
         """Takes in the check as it stands, and returns the seconds to wait before touching it."""
-        if not is_signed(check):
+        if not is_unrivalled(check):
             self.proven = self._signed
             return (self._overwrote_at or 0) + self._retest_after - now
         if self._overwrote_at and now < self._overwrote_at + REPLIES_WITHIN:

@@ -209,7 +209,7 @@ class Informer(Generic[View]):
         async with aclosing(events):
             async for event in events:
                 self._apply(event)
-                del event  # Or each of a thousand idle watches would hold its last.
+                del event  # Or each of a thousand idle watches would hold a parsed object.
 
     def _apply(self, event: Json) -> None:
         kind, raw = event["type"], event["object"]

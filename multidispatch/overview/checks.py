@@ -23,9 +23,4 @@ def our_checks(raws: Iterable[Json]) -> list[AdmissionCheck]:
     checks = dispatching_checks(raws)
     if all(check.controller_name == names.MULTIKUEUE for check in checks):
         return checks
-    return [
-        check
-        for check in checks
-        if check.controller_name != names.MULTIKUEUE
-        or check.condition("Active").get("message", "").endswith(names.SIGNATURE)
-    ]
+    return [check for check in checks if check.controller_name != names.MULTIKUEUE or check.is_signed]

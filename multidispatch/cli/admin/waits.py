@@ -31,9 +31,8 @@ async def wait_until_active(manager: Caller, name: str, timeout: float) -> None:
         async with asyncio.timeout(timeout), following(clusters, *optional) as next_change:
             while True:
                 cluster, report = clusters.get(name), reports.get(name)
-                active = cluster.condition("Active") if cluster else {}
-                is_up = report is not None and report.health != "Unreachable"
-                if is_up or (not optional and active.get("status") == "True"):
+                active = cluster.condition("Active") if cluster and not optional else {}
+                if active.get("status") == "True" or (report and report.health != "Unreachable"):
                     break
                 said = report.message if report else one_line(active.get("message", ""))
                 await next_change()
