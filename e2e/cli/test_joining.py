@@ -103,7 +103,7 @@ async def test_join_does_not_take_another_controllers_word_that_a_worker_is_acti
     world.controller.kill()
     await manager.delete(resources.WORKER_STATUSES, "worker-1")
 
-    assert "is not Active" in (await admin(f"{join} --timeout 1s", status=1)).err
+    assert "the controller has not answered" in (await admin(f"{join} --timeout 1s", status=1)).err
     await world.fleet.restart_controller()
 
 

@@ -27,8 +27,10 @@ async def test_a_job_costs_three_worker_requests_and_at_most_six_writes_to_the_m
 
     done = Counter(request[:2] for audit in audits for request in audit.for_jobs())
     assert done == {("create", "workloads"): 3, ("create", "jobs"): 3, ("delete", "jobs"): 3}
-    writes = [one for one in manager.for_jobs() if one[1] in ("workloads", "jobs") and one[2] < 300]
-    assert 3 * 4 <= len(writes) <= 3 * 6
+    writes = [one for one in manager.for_jobs() if one[1] in ("workloads", "jobs")]
+    refused = [one for one in writes if one[2] >= 300]
+    assert 3 * 4 <= len(writes) - len(refused) <= 3 * 6
+    assert len(refused) <= 3 * 3, "a write may lose a race with Kueue's, but not again and again"
 
 
 @pytest.mark.three_workers

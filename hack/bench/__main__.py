@@ -12,7 +12,7 @@ from hack.bench.simulation import backlog, flow
 MIXES = {
     "one size of job": {},
     "every job another size": {"shapes": 1000},
-    "one size, no spare quota": {"room": 1},
+    "one size, the workers full": {"room": 0.5},
 }
 
 

@@ -11,7 +11,7 @@ from e2e.harness.fleet import register_webhooks, sandbox_fleet
 from e2e.harness.waiting import eventually
 from e2e.harness.world import World
 from hack.bench.figures import MANAGER_WRITES, WORKER_REQUESTS, cpu_seconds, print_runs
-from hack.bench.timeline import Timeline
+from hack.bench.timeline import MIRRORED, Timeline
 from multidispatch.api.resources import MUTATING_WEBHOOKS
 from multidispatch.kube.tasks import running
 from multidispatch.sandbox.cache import report
@@ -95,13 +95,14 @@ async def _measure(fleet, name, count):
         FLEET_CPU: cpu / count,
     }
     if ours:
-        measures["Of that, our own, ms"] = 1000 * (cpu_seconds(*ours) - our_cpu) / count
+        measures["Our own CPU per job, ms"] = 1000 * (cpu_seconds(*ours) - our_cpu) / count
         writes = [request for request in manager.for_jobs() if request[0] not in ("get", "list")]
         measures[MANAGER_WRITES] = len(writes) / count
         measures["Of those, refused as conflicts"] = sum(status == 409 for *_, status in writes) / count
     await world.close()
     return measures | {
         "Status lag on an idle fleet, ms": 1000 * timeline.status_lag(lone),
+        "The same for the slowest step, ms": 1000 * max(timeline.status_lag(lone, [one]) for one in MIRRORED),
         "Quota to remote Job on an idle fleet, ms": 1000 * timeline.time_to_dispatch(lone),
         "Quota to remote Job in a burst, s *": timeline.time_to_dispatch(burst),
         "Jobs per second *": count / seconds,

@@ -34,13 +34,13 @@ class Timeline:
             self._on_workers[job, "created"] - self._on_manager[job, "quota"] for job in jobs
         )
 
-    def status_lag(self, jobs):
+    def status_lag(self, jobs, steps=MIRRORED):
         """A step that the manager never showed counts until the job's result replaced it."""
         return statistics.median(
             self._on_manager.get((job, step), self._on_manager[job, "succeeded"])
             - self._on_workers[job, step]
             for job in jobs
-            for step in MIRRORED
+            for step in steps
             if (job, step) in self._on_workers
         )
 

@@ -25,7 +25,7 @@ AT_REST = 2 * KEEP_ALIVE + TRIM_INTERVAL + 5
 
 @asynccontextmanager
 async def _fleet(workers, latency, room=3, shapes=1):
-    cpus = {"worker_cpus": room * IN_FLIGHT, "manager_cpus": IN_FLIGHT}
+    cpus = {"worker_cpus": int(room * IN_FLIGHT), "manager_cpus": IN_FLIGHT}
     async with SimulatedFleet(workers, latency=latency, shapes=shapes, **cpus) as fleet:
         await fleet.start_controller()
         await fleet.until_quiet()

@@ -162,7 +162,7 @@ class WorkerKueue(Kueue):
             in_steps((self.cluster.remove, "workloads", workload, NAMESPACE), (self._release, workload))
 
     def _run(self, job, workload):
-        name, (starting, ending) = job["metadata"]["name"], objects.job_statuses()
+        name, (starting, _) = job["metadata"]["name"], objects.job_statuses()
         suspended, *started = ((self._edit, "jobs", name, {"status": status}) for status in starting)
         in_steps(
             suspended,
@@ -173,8 +173,12 @@ class WorkerKueue(Kueue):
             (self._add_condition, workload, condition("PodsReady", "Started", "All pods reached readiness")),
         )
         run_for = parse_duration(dig(job, "spec.template.metadata.annotations")[RUN_FOR])
-        ended = ((self._edit, "jobs", name, {"status": status}) for status in ending)
-        later(run_for, in_steps, *ended, (self._finish, workload))
+        later(run_for, self.end, job)
+
+    def end(self, job):
+        metadata, (_, ending) = job["metadata"], objects.job_statuses()
+        ended = ((self._edit, "jobs", metadata["name"], {"status": status}) for status in ending)
+        in_steps(*ended, (self._finish, metadata["annotations"][names.PREBUILT_WORKLOAD]))
 
 
 def _admitted():
