@@ -96,6 +96,7 @@ async def test_a_new_job_goes_ahead_of_those_that_ended_while_no_controller_ran(
 
         await fleet.start_controller()
         await eventually(lambda: waiting_for_the_worker(left_over - WORKER_REQUESTS))
+        await eventually(lambda: not stored(fleet.manager, "workloads"), "their TTL to pass")
         submit(fleet, 1, FOR_EVER)
         await eventually(lambda: waiting_for_the_worker(left_over - WORKER_REQUESTS + 1))
         for _ in range(2):  # The backlog may have the first turn, if its share is due.
@@ -109,10 +110,8 @@ async def test_a_worker_of_another_controller_is_left_for_that_one_to_report():
         put = fleet.manager.cluster.put
         check = queues.admission_check("theirs", "theirs", "example.com/dispatcher")
         put("multikueueconfigs", queues.multikueue_config("theirs", ["worker-1"]))
-        put(
-            "admissionchecks",
-            check | {"status": {"conditions": [{"type": "Active", "message": names.SIGNATURE}]}},
-        )
+        check["status"] = {"conditions": [{"type": "Active", "message": names.SIGNATURE}]}
+        put("admissionchecks", check)
         await fleet.start_controller()
         await eventually(lambda: stored(fleet.manager, "workerstatuses"))
         await fleet.until_quiet()
