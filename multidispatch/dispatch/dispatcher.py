@@ -24,7 +24,7 @@ from multidispatch.dispatch.placer import Placer
 from multidispatch.fleet.conditions import Conditions, spec_changed
 from multidispatch.fleet.fleet import Fleet
 from multidispatch.fleet.index import key_of
-from multidispatch.fleet.rivalry import is_unrivalled
+from multidispatch.fleet.rivalry import answered_by_rival
 from multidispatch.kube.informer import Change
 from multidispatch.kube.workqueue import Turn, WorkQueue
 
@@ -101,7 +101,8 @@ class Dispatcher:
         self._changed(cluster, change)
 
     def _check_changed(self, change: Change[Any]) -> None:
-        if change.old is None or (change.new and is_unrivalled(change.new) and not is_unrivalled(change.old)):
+        old, new = change.old, change.new
+        if old is None or (new and answered_by_rival(old) and not answered_by_rival(new)):
             self._revisit_all()
         elif _marks_changed(change):
             self._revisit_waiting()

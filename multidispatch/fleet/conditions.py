@@ -40,7 +40,7 @@ class Conditions:
     def contested(self, check: AdmissionCheck) -> bool:
         """Whether Kueue answers this check as well, or may still."""
         contest = self.rivalries.get(check.name)
-        return not rivalry.is_unrivalled(check) or (contest is not None and contest.undecided)
+        return rivalry.answered_by_rival(check) or (contest is not None and contest.undecided)
 
     async def run(self) -> None:
         self._fleet.on_health.append(self._cluster_changed)

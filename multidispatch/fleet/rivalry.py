@@ -13,8 +13,8 @@ WARNING = (
 )
 
 
-def is_unrivalled(check: AdmissionCheck) -> bool:
-    return "message" not in check.condition("Active") or check.is_signed
+def answered_by_rival(check: AdmissionCheck) -> bool:
+    return "message" in check.condition("Active") and not check.is_signed
 
 
 class Rivalry:
@@ -33,12 +33,12 @@ class Rivalry:
 
     def wrote(self, over: AdmissionCheck, now: float) -> None:
         self._signed = True
-        if not is_unrivalled(over):
+        if answered_by_rival(over):
             self._overwrote_at = now
 
     def look(self, check: AdmissionCheck, now: float) -> float:
         """Takes in the check as it stands, and returns the seconds to wait before touching it."""
-        if not is_unrivalled(check):
+        if answered_by_rival(check):
             self.proven = self._signed
             return (self._overwrote_at or 0) + self._retest_after - now
         if self._overwrote_at and now < self._overwrote_at + REPLIES_WITHIN:

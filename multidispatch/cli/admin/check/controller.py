@@ -11,7 +11,7 @@ from multidispatch.cli.admin.check.layout import Layout
 from multidispatch.cli.connect import Caller
 from multidispatch.cli.output import age
 from multidispatch.cli.replica import lease_name
-from multidispatch.fleet.rivalry import is_unrivalled
+from multidispatch.fleet.rivalry import answered_by_rival
 
 CLOCK_SLACK = 60.0
 START_IT = "See that it runs, and read its log. docs/install.md says how to install it."
@@ -28,7 +28,7 @@ async def check_controller(caller: Caller, layout: Layout, found: Findings) -> N
             found.fail(
                 f"nothing answers {check.name}, whose controllerName is {check.controller_name}", START_IT
             )
-        elif not is_unrivalled(check):
+        elif answered_by_rival(check):
             await _explain_unsigned(caller, check, found)
         # Conditions outlast the controller that wrote them. Its Lease, if it uses one, does not.
         name = lease_name(Settings(controller_name=check.controller_name))
