@@ -5,6 +5,7 @@ import asyncio
 import orjson
 
 from e2e.harness.waiting import eventually
+from hack.bench.simulation.backlog import FOR_EVER
 from hack.bench.simulation.fleet import SimulatedFleet, writes_in
 from hack.bench.simulation.server import Server
 from multidispatch.api import names
@@ -13,7 +14,6 @@ from multidispatch.dispatch.dispatcher import WORKER_REQUESTS
 from multidispatch.sandbox import queues
 
 WORKERS, JOBS = 30, 20
-FOR_EVER = "100h"
 
 
 def fleet_of(workers, jobs):

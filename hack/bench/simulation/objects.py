@@ -5,7 +5,7 @@ import uuid
 
 from multidispatch.api import names
 from multidispatch.api.objects import timestamp
-from multidispatch.api.resources import WORKLOADS
+from multidispatch.api.resources import JOBS, WORKLOADS
 from multidispatch.sandbox import jobs
 from multidispatch.sandbox.queues import CHECK, QUEUE
 
@@ -75,7 +75,7 @@ def workload_name(job_name):
 def owner(job):
     name, uid = job["metadata"]["name"], job["metadata"]["uid"]
     flags = {"blockOwnerDeletion": True, "controller": True}
-    return {"apiVersion": "batch/v1", "kind": "Job", "name": name, "uid": uid} | flags
+    return JOBS.owner(name, uid) | flags
 
 
 def requests_of(workload):

@@ -84,13 +84,14 @@ class Join:
             section = cluster_section(worker.endpoint, joined.server)
             token = await self._prepare(worker, joined, identity, queues)
         await manager.client.apply(SECRETS, worker_secret(self.name, manager.namespace, section, token))
+        cluster = self._cluster(joined)
         if self.name in clusters and clusters[self.name].profile:
             # An apply would leave someone else's field in place, and Kueue allows only one source.
-            source = self._cluster(joined)["spec"]["clusterSource"] | {"clusterProfileRef": None}
+            source = cluster["spec"]["clusterSource"] | {"clusterProfileRef": None}
             await manager.client.patch(
                 MULTIKUEUE_CLUSTERS, self.name, "", {"spec": {"clusterSource": source}}
             )
-        await manager.client.apply(MULTIKUEUE_CLUSTERS, self._cluster(joined))
+        await manager.client.apply(MULTIKUEUE_CLUSTERS, cluster)
         output.done(f"its token lasts {output.age(token.life)}, and the controller renews it")
         await enlist(manager, config, self.name)
         if self.timeout:

@@ -6,6 +6,7 @@ import time
 import yaml
 
 from multidispatch.api import names
+from multidispatch.api.objects import dig
 from multidispatch.api.resources import SECRETS, Json
 from multidispatch.cli.errors import CommandError
 from multidispatch.fleet.renewal import next_renewal
@@ -20,7 +21,7 @@ def secret_name(cluster: str) -> str:
 
 
 def was_made_for(cluster: str, secret: Json) -> bool:
-    return bool(secret["metadata"].get("labels", {}).get(names.JOINED_AS) == cluster)
+    return bool(dig(secret, "metadata.labels", {}).get(names.JOINED_AS) == cluster)
 
 
 def cluster_section(endpoint: Endpoint, server: str) -> Json:
